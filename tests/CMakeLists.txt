@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED CONFIG)
+
+# Tests take longer to compile than to run.
+add_library(fela-test-settings INTERFACE)
+target_compile_options(fela-test-settings INTERFACE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+target_include_directories(fela-test-settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fela-test-settings INTERFACE
+  fela::fela fela-internals GTest::gmock nlohmann_json::nlohmann_json)
+
+fela_find_sources(support_sources support)
+add_library(fela-test-support STATIC)
+fela_add_sources(fela-test-support ${support_sources})
+target_link_libraries(fela-test-support PUBLIC fela-test-settings)
+
+fela_find_sources(layers .)
+list(FILTER layers INCLUDE REGEX "/")
+list(TRANSFORM layers REPLACE "/.*" "")
+list(REMOVE_DUPLICATES layers)
+list(REMOVE_ITEM layers package performance support)
+foreach(layer IN LISTS layers)
+  fela_find_sources(sources ${layer})
+  fela_add_program(test-${layer} ${sources})
+  target_link_libraries(test-${layer} PRIVATE fela-test-support)
+  fela_test_on_each_back_end(${layer} ${layer} test-${layer})
+endforeach()
+if(TARGET test-driver AND TARGET fela-command)
+  add_dependencies(test-driver fela-command)
+endif()
+
+fela_add_program(run-unless-device-is-missing run_unless_device_is_missing.cc)
+
+fela_find_sources(benchmark_sources performance)
+if(benchmark_sources)
+  fela_add_program(fela-benchmark ${benchmark_sources})
+  target_include_directories(fela-benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(fela-benchmark PRIVATE fela-internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+endif()
