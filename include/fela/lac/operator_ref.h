@@ -1,0 +1,73 @@
+#pragma once
+
+#include <fela/lac/sparse_matrix.h>
+#include <fela/lac/vector.h>
+
+#include <concepts>
+#include <functional>
+#include <type_traits>
+
+namespace fela
+{
+/// How solvers, which work on one contiguous device vector, see a vector type. Specialise it for a type that
+/// arranges such a vector in its own way.
+template <typename VectorType>
+struct VectorAccess
+{
+  using Flat = DeviceVector<typename VectorType::value_type>;
+
+  static Flat &flat(VectorType &v) { return v; }
+  static const Flat &flat(const VectorType &v) { return v; }
+
+  /// The entries of `v`, arranged like `model`, without a copy.
+  static VectorType &arranged_like(const VectorType & /*model*/, Flat &v) { return v; }
+};
+
+/// Whether an operator has declared, with `bool is_replayable() const`, that its vmult only queues work on
+/// the vectors' executor, the same at every call, and after its first call neither waits nor allocates.
+template <typename Operator>
+bool is_replayable(const Operator &op)
+{
+  if constexpr (requires { op.is_replayable(); })
+    return op.is_replayable();
+  else
+    return false;
+}
+
+/// A borrowed matrix or preconditioner of any type, with what a solver can exploit about it. Through it the
+/// solvers are compiled once, inside the library, and yet fuse their kernels with the operators they know.
+template <typename Number>
+struct OperatorRef
+{
+  using Vector = DeviceVector<Number>;
+
+  /// `model` is a vector of the type that `op.vmult` takes.
+  template <typename Operator, typename VectorType>
+  OperatorRef(const Operator &op, const VectorType &model)
+      : vmult([&op, &model](Vector &dst, const Vector &src) {
+          using Access = VectorAccess<VectorType>;
+          auto &&arranged_dst = Access::arranged_like(model, dst);
+          const auto &arranged_src = Access::arranged_like(model, const_cast<Vector &>(src));
+          op.vmult(arranged_dst, arranged_src);
+        }),
+        replayable(is_replayable(op))
+  {
+    if constexpr (std::is_same_v<Operator, CUDAWrappers::SparseMatrix<Number>>)
+      matrix = &op;
+    else if constexpr (requires {
+                         { op.pointwise_factors() } -> std::same_as<const Vector &>;
+                       })
+      factors = &op.pointwise_factors();
+    else if constexpr (requires { Operator::is_identity; })
+      is_identity = Operator::is_identity;
+  }
+
+  std::function<void(Vector &, const Vector &)> vmult;
+  bool replayable;
+
+  /// At most one of these holds.
+  const CUDAWrappers::SparseMatrix<Number> *matrix = nullptr;
+  const Vector *factors = nullptr; ///< The operator multiplies entry by entry with these.
+  bool is_identity = false;
+};
+} // namespace fela

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <fela/base/parallel_teams.h>
+#include <fela/base/streaming.h>
+#include <fela/lac/strip_layout.h>
+
+#include <algorithm>
+
+namespace fela::internal
+{
+template <typename Stored, typename Number>
+struct StripOperands
+{
+  CsrView<Stored> matrix;
+  const StripLayout::Start *starts;
+  int strip_work;
+  double *piece_sums;
+  const Number *x;
+
+  /// Calls `use(i, term)` with the products of `n` entries from `begin` on, shared among the team.
+  template <typename Use>
+  FELA_HOST_DEVICE void for_each_term(const Team &team, Offset begin, int n, const Use &use) const
+  {
+    constexpr int batch = 4; // loads in flight
+    for (int first = team.rank; first < n; first += batch * team.size)
+    {
+      Index column[batch];
+      Number term[batch];
+      for (int b = 0; b < batch; ++b)
+      {
+        const Offset k = begin + std::min(first + b * team.size, n - 1);
+        column[b] = load_once(matrix.columns + k);
+        term[b] = load_once(matrix.values + k);
+      }
+      for (int b = 0; b < batch; ++b)
+        term[b] *= x[column[b]];
+      for (int b = 0; b < batch; ++b)
+        if (first + b * team.size < n)
+          use(first + b * team.size, term[b]);
+    }
+  }
+};
+
+/// Sums the piece of a long row that falls to a strip, if any does.
+template <typename Stored, typename Number>
+struct LongRowPiece : StripOperands<Stored, Number>
+{
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t strip) const
+  {
+    const Index row = this->starts[strip].row - 1;
+    if (row < 0 || this->matrix.length(row) <= this->strip_work)
+      return;
+    const Offset own_strip = (this->matrix.begin(row) + row) / this->strip_work;
+    const Offset begin =
+        this->matrix.begin(row) + (static_cast<Offset>(strip) - own_strip) * this->strip_work;
+    double sum = 0;
+    this->for_each_term(team, begin,
+                        static_cast<int>(std::min<Offset>(this->strip_work, this->matrix.end(row) - begin)),
+                        [&](int, Number term) { sum += term; });
+    sum = team.reduce(sum, Sum<double>{});
+    if (team.is_leader())
+      this->piece_sums[strip] = sum;
+  }
+};
+
+/// The product of one strip: all members form the terms, then small teams sum the rows.
+template <typename Stored, typename Number, typename Epilogue, typename Operator>
+struct StripProduct : StripOperands<Stored, Number>
+{
+  Epilogue epilogue;
+  Operator op;
+
+  FELA_HOST_DEVICE auto operator()(const Team &team, std::size_t strip) const
+  {
+    const auto &a = this->matrix;
+    const StripLayout::Start first = this->starts[strip], next = this->starts[strip + 1];
+    const int n_rows = next.row - first.row;
+    auto total = op.identity();
+    if (n_rows == 0)
+      return total;
+
+    // Only the last row can be long.
+    const int n_pieces =
+        this->piece_sums == nullptr ? 0 : std::max(a.length(next.row - 1) - 1, 0) / this->strip_work;
+    const auto n_terms = static_cast<int>(
+        (n_pieces > 0 ? a.begin(next.row - 1) + this->strip_work : next.entry) - first.entry);
+    Number *terms = team.scratch<Number>();
+    this->for_each_term(team, first.entry, n_terms, [&](int i, Number term) { terms[i] = term; });
+
+    double remainder = 0;
+    if (n_pieces > 0)
+    {
+      for (int piece = team.rank; piece < n_pieces; piece += team.size)
+        remainder += this->piece_sums[strip + 1 + piece];
+      remainder = team.reduce(remainder, Sum<double>{});
+    }
+    team.sync();
+
+    int lanes = 32;
+    while (lanes > 1 && lanes * n_rows > team.size)
+      lanes /= 2;
+    const Team part = team.split(lanes);
+    for (int i = team.rank / part.size; i < n_rows; i += team.size / part.size)
+    {
+      const Index row = first.row + i;
+      const auto end = static_cast<int>(std::min<Offset>(a.end(row) - first.entry, n_terms));
+      Number sum = 0;
+      for (int k = static_cast<int>(a.begin(row) - first.entry) + part.rank; k < end; k += part.size)
+        sum += terms[k];
+      sum = part.reduce(sum, Sum<Number>{});
+      if (part.is_leader())
+        accumulate(op, total, epilogue, row, i == n_rows - 1 ? sum + static_cast<Number>(remainder) : sum);
+    }
+    return total;
+  }
+};
+} // namespace fela::internal

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <fela/base/parallel_teams.h>
+#include <fela/lac/tile_layout.h>
+
+namespace fela::internal
+{
+/// The product of one tile.
+template <typename Stored, typename Number, typename Epilogue, typename Operator>
+struct TileProduct
+{
+  static constexpr int tile_rows = TileLayout::tile_rows;
+  static constexpr int segment = TileLayout::segment_columns;
+  static constexpr int group = TileLayout::group;
+
+  TileLayout::View layout;
+  const Stored *values;
+  const Number *x;
+  Index n_rows;
+  Index n_columns;
+  Epilogue epilogue;
+  Operator op;
+
+  static std::size_t scratch_bytes(const TileLayout &tiles)
+  {
+    return (tile_rows + (tiles.most_segments + 1) * segment) * sizeof(Number);
+  }
+
+  FELA_HOST_DEVICE auto operator()(const Team &team, std::size_t tile) const
+  {
+    Number *sums = team.scratch<Number>();
+    Number *staged = sums + tile_rows;
+    const auto first_row = static_cast<Index>(tile * tile_rows);
+
+    stage(team, layout.lists[tile], staged);
+    team.sync();
+    for (int slot = team.rank; slot < tile_rows; slot += team.size)
+      sums[layout.row_of_slot[first_row + slot]] =
+          sum_row(SlicedRow(layout.slice_starts, tile, slot), staged);
+    team.sync();
+
+    auto total = op.identity();
+    for (int i = team.rank; i < tile_rows; i += team.size)
+      if (first_row + i < n_rows)
+        accumulate(op, total, epilogue, first_row + i, sums[i]);
+    return total;
+  }
+
+  // Both loops below issue a batch of loads before they use any, so that the latencies overlap.
+
+  FELA_HOST_DEVICE void stage(const Team &team, TileLayout::SegmentList list, Number *staged) const
+  {
+    constexpr int batch = 4;
+    for (int i = team.rank; i < segment; i += team.size)
+      staged[i] = 0;
+    const int n = list.count * segment;
+    for (int first = team.rank; first < n; first += batch * team.size)
+    {
+      Index column[batch];
+      for (int b = 0; b < batch; ++b)
+      {
+        const unsigned i = first + b * team.size;
+        column[b] = static_cast<int>(i) < n
+                        ? layout.segments[list.first + i / segment] * segment + i % segment
+                        : n_columns;
+      }
+      Number loaded[batch];
+      for (int b = 0; b < batch; ++b)
+        loaded[b] = column[b] < n_columns ? x[column[b]] : 0;
+      for (int b = 0; b < batch; ++b)
+        if (column[b] < n_columns)
+          staged[segment + first + b * team.size] = loaded[b];
+    }
+  }
+
+  FELA_HOST_DEVICE Number sum_row(const SlicedRow &row, const Number *staged) const
+  {
+    constexpr int batch = sizeof(Stored) == 8 ? 2 : 3;
+    Stored single_value[group - 1]{};
+    TileLayout::Place single_place[group - 1]{};
+    for (int j = 0; j < group - 1; ++j)
+      if (j < row.n_singles())
+      {
+        single_value[j] = load_once(values + row.single(j));
+        single_place[j] = load_once(layout.places + row.single(j));
+      }
+
+    Number sum = 0;
+    for (int first = 0; first < row.n_groups(); first += batch)
+    {
+      Stored value[batch][group]{};
+      TileLayout::Place place[batch][group]{};
+      for (int b = 0; b < batch; ++b)
+        if (first + b < row.n_groups())
+        {
+          row.load_group(values, first + b, value[b]);
+          row.load_group(layout.places, first + b, place[b]);
+        }
+      for (int b = 0; b < batch; ++b)
+        if (first + b < row.n_groups())
+          sum += (value[b][0] * staged[place[b][0]] + value[b][1] * staged[place[b][1]]) +
+                 (value[b][2] * staged[place[b][2]] + value[b][3] * staged[place[b][3]]);
+    }
+    for (int j = 0; j < group - 1; ++j)
+      sum += single_value[j] * staged[single_place[j]];
+    return sum;
+  }
+};
+} // namespace fela::internal
