@@ -1,0 +1,12 @@
+#pragma once
+
+// Everything that plain C++ can use. Headers that launch kernels, or that need CUDA's, are included by name.
+
+#include <fela/base/cuda.h>
+#include <fela/io/matrix_market.h>
+#include <fela/lac/read_write_vector.h>
+#include <fela/lac/sparse_matrix.h>
+#include <fela/lac/vector.h>
+#include <fela/preconditioners/identity.h>
+#include <fela/preconditioners/jacobi.h>
+#include <fela/solvers/solver_cg.h>

@@ -1,0 +1,31 @@
+#pragma once
+
+namespace fela
+{
+/// No preconditioning. Solvers recognise it and skip the copy.
+class PreconditionIdentity
+{
+public:
+  struct AdditionalData
+  {};
+
+  template <typename Matrix>
+  void initialize(const Matrix &, const AdditionalData & = {})
+  {}
+
+  template <typename VectorType>
+  void vmult(VectorType &dst, const VectorType &src) const
+  {
+    dst = src;
+  }
+
+  template <typename VectorType>
+  void Tvmult(VectorType &dst, const VectorType &src) const
+  {
+    dst = src;
+  }
+
+  static constexpr bool is_identity = true;
+  static constexpr bool is_replayable() { return true; }
+};
+} // namespace fela

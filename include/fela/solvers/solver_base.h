@@ -1,0 +1,84 @@
+#pragma once
+
+#include <fela/lac/operator_ref.h>
+#include <fela/solvers/solver_control.h>
+
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+namespace fela
+{
+namespace internal
+{
+/// One call of a solver with the caller's types erased: what the methods in the library work on.
+template <typename Number>
+struct SolveTask
+{
+  using Watcher = std::function<SolverControl::State(unsigned step, double value)>;
+
+  OperatorRef<Number> A;
+  DeviceVector<Number> &x;
+  const DeviceVector<Number> &b;
+  OperatorRef<Number> preconditioner;
+  SolverControl &control;
+  std::vector<Watcher> watchers;
+};
+
+template <typename Number>
+double residual_norm(const OperatorRef<Number> &A, const DeviceVector<Number> &x,
+                     const DeviceVector<Number> &b);
+} // namespace internal
+
+/// ‖b - A x‖ for any operator. Round-off can leave it far above the updated residual that a solver stops on.
+template <typename Matrix, typename VectorType>
+double residual_norm(const Matrix &A, const VectorType &x, const VectorType &b)
+{
+  using Access = VectorAccess<VectorType>;
+  return internal::residual_norm<typename VectorType::value_type>({A, b}, Access::flat(x), Access::flat(b));
+}
+
+/// What the iterative solvers share. Any type with `vmult(dst, src) const` serves as their matrix or
+/// preconditioner; solve() starts from x, and throws SolverControl::NoConvergence if it fails.
+template <typename VectorType>
+class SolverBase
+{
+public:
+  using Number = typename VectorType::value_type;
+
+  explicit SolverBase(SolverControl &solver_control) : control(solver_control) {}
+
+  /// Calls `watcher(step, value, x)` after every step, which then waits for the host. It may return a
+  /// SolverControl::State: as in deal.II, any failure ends the solve, and success needs all to agree.
+  template <typename Watcher>
+  void connect(Watcher watcher)
+  {
+    watchers.emplace_back([watcher](unsigned step, double value, const VectorType &x) mutable {
+      if constexpr (std::is_void_v<decltype(watcher(step, value, x))>)
+      {
+        watcher(step, value, x);
+        return SolverControl::success;
+      }
+      else
+        return watcher(step, value, x);
+    });
+  }
+
+protected:
+  template <typename Matrix, typename Preconditioner>
+  internal::SolveTask<Number> task(const Matrix &A, VectorType &x, const VectorType &b,
+                                   const Preconditioner &preconditioner) const
+  {
+    using Access = VectorAccess<VectorType>;
+    internal::SolveTask<Number> erased{{A, b}, Access::flat(x), Access::flat(b), {preconditioner, b}, control,
+                                       {}};
+    for (const auto &watcher : watchers)
+      erased.watchers.emplace_back([&](unsigned step, double value) { return watcher(step, value, x); });
+    return erased;
+  }
+
+private:
+  SolverControl &control;
+  std::vector<std::function<SolverControl::State(unsigned, double, const VectorType &)>> watchers;
+};
+} // namespace fela

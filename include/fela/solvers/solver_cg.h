@@ -1,0 +1,46 @@
+#pragma once
+
+#include <fela/solvers/solver_base.h>
+
+namespace fela
+{
+namespace internal
+{
+template <typename Number>
+void solve_cg(const SolveTask<Number> &task, bool flexible);
+}
+
+/// Conjugate gradients, for a symmetric definite matrix and preconditioner. It stops on the l2 norm of the
+/// updated, unpreconditioned residual, and fails with the cause if either operator proves indefinite.
+template <typename VectorType = DeviceVector<double>>
+class SolverCG : public SolverBase<VectorType>
+{
+public:
+  struct AdditionalData
+  {};
+
+  explicit SolverCG(SolverControl &solver_control, const AdditionalData & = {})
+      : SolverBase<VectorType>(solver_control)
+  {}
+
+  template <typename Matrix, typename Preconditioner>
+  void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
+  {
+    internal::solve_cg(this->task(A, x, b, preconditioner), false);
+  }
+};
+
+/// Conjugate gradients for a preconditioner that changes from step to step, such as an inner solve.
+template <typename VectorType = DeviceVector<double>>
+class SolverFlexibleCG : public SolverCG<VectorType>
+{
+public:
+  using SolverCG<VectorType>::SolverCG;
+
+  template <typename Matrix, typename Preconditioner>
+  void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
+  {
+    internal::solve_cg(this->task(A, x, b, preconditioner), true);
+  }
+};
+} // namespace fela

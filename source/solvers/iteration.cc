@@ -1,0 +1,69 @@
+#include <fela/solvers/solver_base.h>
+
+#include <cmath>
+#include <limits>
+
+namespace fela::internal
+{
+namespace
+{
+template <typename Number>
+double compute_residual(const OperatorRef<Number> &A, DeviceVector<Number> &r, const DeviceVector<Number> &x,
+                        const DeviceVector<Number> &b)
+{
+  if (A.matrix != nullptr)
+    return A.matrix->residual(r, x, b);
+  A.vmult(r, x);
+  r.sadd(-1, b);
+  return r.l2_norm();
+}
+} // namespace
+
+template <typename Number>
+double residual_norm(const OperatorRef<Number> &A, const DeviceVector<Number> &x,
+                     const DeviceVector<Number> &b)
+{
+  DeviceVector<Number> r;
+  r.reinit(b, true);
+  return compute_residual(A, r, x, b);
+}
+
+template <typename Number>
+double initial_residual(const SolveTask<Number> &task, DeviceVector<Number> &r)
+{
+  if (task.A.matrix != nullptr)
+  {
+    require(task.A.matrix->m() == task.A.matrix->n(), "cannot solve with a ", task.A.matrix->m(), " x ",
+            task.A.matrix->n(), " matrix: it is not square");
+    task.b.require_layout(task.A.matrix->m(), task.A.matrix->executor(), "the right-hand side");
+  }
+  task.x.require_layout(task.b.size(), task.b.executor(), "the solution vector");
+  require(task.x.size() == 0 || task.x.data() != task.b.data(),
+          "the solution cannot overwrite the right-hand side");
+  if (!task.x.all_zero())
+    return compute_residual(task.A, r, task.x, task.b);
+  r = task.b;
+  return r.l2_norm();
+}
+
+template <typename Number>
+double bring_into_range(DeviceVector<Number> &r, double norm)
+{
+  // Ordinary sizes are left alone, for the sake of preconditioners with absolute tolerances of their own.
+  using Limits = std::numeric_limits<Number>;
+  if (norm == 0 || !std::isfinite(norm) || std::abs(std::ilogb(norm)) < Limits::max_exponent / 8)
+    return 1;
+  const double unit = std::ldexp(1.0, std::max(std::ilogb(norm), Limits::min_exponent));
+  r /= static_cast<Number>(unit);
+  return unit;
+}
+
+template double residual_norm(const OperatorRef<float> &, const DeviceVector<float> &,
+                              const DeviceVector<float> &);
+template double residual_norm(const OperatorRef<double> &, const DeviceVector<double> &,
+                              const DeviceVector<double> &);
+template double initial_residual(const SolveTask<float> &, DeviceVector<float> &);
+template double initial_residual(const SolveTask<double> &, DeviceVector<double> &);
+template double bring_into_range(DeviceVector<float> &, double);
+template double bring_into_range(DeviceVector<double> &, double);
+} // namespace fela::internal
