@@ -8,7 +8,8 @@
 
 int main(int argc, char **argv)
 {
-  if (argc < 2) {
+  if (argc < 2)
+  {
     std::fputs("Usage: run-unless-device-is-missing PROGRAM [ARGUMENT...]\n", stderr);
     return EXIT_FAILURE;
   }

@@ -51,14 +51,16 @@ AtomicFile::AtomicFile(const fs::path &path) : name(path), destination(follow_li
 
 FileDescriptor AtomicFile::open_destination()
 {
-  if (names_own_descriptor(destination)) {
+  if (names_own_descriptor(destination))
+  {
     // Sharing the descriptor's position keeps this file in order with the program's other output.
     std::fflush(stdout);
     return duplicate(std::stoi(destination.filename()));
   }
 
   struct stat old = {};
-  if (stat(destination.c_str(), &old) != 0) {
+  if (stat(destination.c_str(), &old) != 0)
+  {
     check(errno == ENOENT && destination.has_filename());
     return create_draft(0666);
   }
@@ -101,7 +103,8 @@ void AtomicFile::commit()
 
 void AtomicFile::check(bool succeeded) const
 {
-  if (!succeeded) {
+  if (!succeeded)
+  {
     const std::string reason = std::generic_category().message(errno);
     throw InvalidInput(concatenate(name.string(), ": cannot write the file: ", reason));
   }

@@ -51,7 +51,8 @@ inline ZlibStream open_zlib_stream(const FileDescriptor &file, const char *mode)
 {
   FileDescriptor copy = duplicate(file.get());
   ZlibStream stream(gzdopen(copy.get(), mode));
-  if (stream) {
+  if (stream)
+  {
     copy.release();
     gzbuffer(stream.get(), 1 << 18);
   }

@@ -62,7 +62,8 @@ double Line::unusual_real_number(const char *what)
 
   double value = 0;
   const std::errc error = parse(spelling, value);
-  if (error == std::errc::result_out_of_range) {
+  if (error == std::errc::result_out_of_range)
+  {
     // Underflow is reported like overflow, but is only rounding.
     long double wide = 0;
     if (parse(spelling, wide) != std::errc() || std::abs(wide) > 1)

@@ -37,11 +37,13 @@ TextReader::TextReader(const std::filesystem::path &path)
   stream = open_zlib_stream(file, "r");
   check(stream != nullptr);
 
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+  if (S_ISREG(status.st_mode) && status.st_size > 0)
+  {
     const std::size_t size = status.st_size;
     const bool is_plain = gzdirect(stream.get()) != 0;
     length_bound = is_plain ? size : size * max_gzip_ratio;
-    if (is_plain) {
+    if (is_plain)
+    {
       void *address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
       check(address != MAP_FAILED);
       mapping = {static_cast<char *>(address), Unmap{size}};

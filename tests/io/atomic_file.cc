@@ -44,7 +44,8 @@ TEST_F(AtomicFile, LeavesTheOldFileWholeWhenSpaceRunsOut)
   rlimit usual = {};
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit tight = {100, usual.rlim_max};
-  for (const std::size_t size : {101, 1 << 20}) {
+  for (const std::size_t size : {101, 1 << 20})
+  {
     const auto handler = std::signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &tight);
     const std::string message = refusal([&] { write_file(old, std::string(size, 'x')); });
@@ -70,7 +71,8 @@ TEST_F(AtomicFile, GivesTheUsualPermissionsOrKeepsTheOldOnes)
 
 TEST_F(AtomicFile, WritesThroughSymbolicLinks)
 {
-  for (const std::string target : {"old", "missing"}) {
+  for (const std::string target : {"old", "missing"})
+  {
     fs::create_symlink(target, folder / "link");
     write_file(folder / "link", "new text");
     EXPECT_TRUE(fs::is_symlink(folder / "link"));

@@ -39,9 +39,12 @@ inline void expect_matrix(const std::filesystem::path &path, const Rows &expecte
 template <typename Exception = InvalidInput>
 std::string refusal(const std::function<void()> &action)
 {
-  try {
+  try
+  {
     action();
-  } catch (const Exception &error) {
+  }
+  catch (const Exception &error)
+  {
     return error.what();
   }
   return "nothing was thrown";

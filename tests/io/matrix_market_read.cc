@@ -102,6 +102,7 @@ TEST_F(MatrixMarketRead, RefusesWhatIsNotWhollyAFiniteNumber)
 TEST_F(MatrixMarketRead, RefusesADamagedHeader)
 {
   expect_refused("", 1, "empty");
+  expect_refused("%%MatrixMarket matrix array real general\r1 1\r1\r", 1, "CR alone");
   expect_refused("1 1 1\n1 1 1\n", 1, "banner");
   expect_refused("%%MatrixMarket matrix coordinate real\n1 1 0\n", 1, "symmetry is missing");
   expect_refused("%%MatrixMarket matrix sparse real general\n", 1,
@@ -223,7 +224,8 @@ protected:
 TEST_F(MatrixMarketReadLong, PutsEveryEntryInItsPlace)
 {
   append_gzipped(folder / "a.gz", text);
-  for (const auto &path : {folder.write("a.mtx", text), folder / "a.gz"}) {
+  for (const auto &path : {folder.write("a.mtx", text), folder / "a.gz"})
+  {
     std::vector<double> fractions;
     const auto entries = MatrixMarket::read(path, [&](double fraction) { fractions.push_back(fraction); });
     EXPECT_THAT(fractions, ElementsAre(AllOf(testing::Gt(0.5), testing::Lt(1)), 1));

@@ -53,7 +53,8 @@ TEST(MatrixMarketSamples, RealMatricesHaveTheirListedSizes)
       {"ani4", 3081, 20971},         {"1138_bus", 1138, 4054},  {"e20r0000", 4241, 131556},
       {"hangGlider_2", 1647, 14754}, {"sherman5", 3312, 20793}, {"orsirr_1", 1030, 6858},
       {"olm1000", 1000, 3996}};
-  for (const auto &[name, n_rows, n_entries] : listed) {
+  for (const auto &[name, n_rows, n_entries] : listed)
+  {
     const MatrixMarket::Triplets entries = MatrixMarket::read(data_path("matrices/" + name + ".mtx"));
     EXPECT_EQ(entries.n_rows, n_rows) << name;
     EXPECT_EQ(entries.values.size(), n_entries) << name;

@@ -83,8 +83,10 @@ TEST_F(MatrixMarketWrite, RaggedRowsReadBackExactly)
   std::mt19937 random(2);
   Offsets row_starts = {0};
   MatrixMarket::Array<Index> rows, columns;
-  for (Index row = 0; row < n_rows; ++row) {
-    for (int left = row == 500 ? 20'000 : random() % 12; left > 0; --left) {
+  for (Index row = 0; row < n_rows; ++row)
+  {
+    for (int left = row == 500 ? 20'000 : random() % 12; left > 0; --left)
+    {
       rows.push_back(row);
       columns.push_back(random() % n_columns);
     }

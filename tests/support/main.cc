@@ -7,7 +7,8 @@
 int main(int argc, char **argv)
 {
   testing::InitGoogleMock(&argc, argv);
-  if (fela::test::requested_device_is_missing()) {
+  if (fela::test::requested_device_is_missing())
+  {
     std::puts("Skipped: there is no GPU.");
     return fela::test::skipped;
   }

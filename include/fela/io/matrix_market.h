@@ -1,6 +1,8 @@
 #pragma once
 
 #include <fela/base/types.h>
+#include <fela/lac/sparse_matrix.h>
+#include <fela/lac/vector.h>
 
 #include <filesystem>
 #include <functional>
@@ -64,6 +66,18 @@ Triplets read(const std::filesystem::path &path, const Progress &progress = {});
 /// Reads all values, from either format.
 Dense read_dense(const std::filesystem::path &path, const Progress &progress = {});
 
+/// Reads a matrix into an executor's memory, summing repeated entries.
+template <typename Number = double>
+CUDAWrappers::SparseMatrix<Number> read_matrix(const std::filesystem::path &path,
+                                               const Executor &executor = default_executor(),
+                                               const Progress &progress = {});
+
+/// Reads a file of one column or one row into an executor's memory.
+template <typename Number = double>
+DeviceVector<Number> read_vector(const std::filesystem::path &path,
+                                 const Executor &executor = default_executor(),
+                                 const Progress &progress = {});
+
 /// Writes values that lie column after column in host memory, in array format.
 ///
 /// Every write() gives a file that reads back exactly, gzipped if the name ends in ".gz".
@@ -79,4 +93,12 @@ void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_
            std::span<const double> values);
 void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_columns,
            std::span<const Offset> row_starts, std::span<const Index> columns, std::span<const float> values);
+
+/// Writes a matrix in coordinate format.
+template <typename Number>
+void write(const std::filesystem::path &path, const CUDAWrappers::SparseMatrix<Number> &matrix);
+
+/// Writes a vector as an array of one column.
+template <typename Number>
+void write(const std::filesystem::path &path, const DeviceVector<Number> &vector);
 } // namespace fela::MatrixMarket

@@ -21,7 +21,8 @@ std::string_view take_keyword(Line &line, const char *what, std::initializer_lis
   const std::string_view word = line.word(what);
   require(!same_keyword(word, "complex"), "the values are complex, and only real systems are supported");
   std::string choices;
-  for (const std::string_view keyword : keywords) {
+  for (const std::string_view keyword : keywords)
+  {
     if (same_keyword(word, keyword))
       return keyword;
     choices += concatenate(choices.empty() ? "" : ", ", keyword);

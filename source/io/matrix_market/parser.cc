@@ -47,9 +47,12 @@ void allocate_in_huge_pages(Array<T> &array, std::size_t size, std::size_t capac
 
 TextReader open_text(const std::filesystem::path &path)
 {
-  try {
+  try
+  {
     return TextReader(path);
-  } catch (const InvalidInput &error) {
+  }
+  catch (const InvalidInput &error)
+  {
     throw InvalidInput(concatenate(path.string(), ": ", error.what()));
   }
 }
@@ -78,9 +81,12 @@ Parser::Parser(const std::filesystem::path &path, double largest)
     : name(path.string()), largest_value(largest), reader(open_text(path))
 {
   const auto parse_line = [&](void (Header::*parse)(Line), Line line) {
-    try {
+    try
+    {
       (facts.*parse)(line);
-    } catch (const InvalidInput &error) {
+    }
+    catch (const InvalidInput &error)
+    {
       refuse(lines_read, error.what());
     }
   };
@@ -90,12 +96,16 @@ Parser::Parser(const std::filesystem::path &path, double largest)
     refuse(1, "the file is empty");
   if (block.starts_with(byte_order_mark))
     block.remove_prefix(byte_order_mark.size());
+  if (block.find('\n') == std::string_view::npos && block.find('\r') < block.size() - 1)
+    refuse(1, "lines must end in LF or CR LF, not in CR alone");
   parse_line(&Header::parse_banner, take_line());
 
-  while (size_line == 0) {
+  while (size_line == 0)
+  {
     if (!has_text())
       refuse(lines_read, "the file ends before its size line");
-    if (const Line line = take_line(); holds_data(line)) {
+    if (const Line line = take_line(); holds_data(line))
+    {
       size_line = lines_read;
       parse_line(&Header::parse_sizes, line);
     }
@@ -113,9 +123,12 @@ bool Parser::has_text()
   if (reader.bytes_read() > max_other_bytes + max_bytes_per_entry * entries_read)
     refuse(lines_read, "too much text for the data: ", reader.bytes_read(), " bytes hold ", entries_read,
            " entries");
-  try {
+  try
+  {
     block = reader.next_block();
-  } catch (const InvalidInput &error) {
+  }
+  catch (const InvalidInput &error)
+  {
     refuse(lines_read + 1, error.what());
   }
   return !block.empty();
@@ -145,7 +158,8 @@ Triplets Parser::allocate() const
   entries.n_rows = facts.n_rows;
   entries.n_columns = facts.n_columns;
   allocate_in_huge_pages(entries.values, facts.n_stored, copies * facts.n_stored);
-  if (!facts.is_array) {
+  if (!facts.is_array)
+  {
     allocate_in_huge_pages(entries.rows, facts.n_stored, copies * facts.n_stored);
     allocate_in_huge_pages(entries.columns, facts.n_stored, copies * facts.n_stored);
   }
@@ -155,7 +169,8 @@ Triplets Parser::allocate() const
 Triplets Parser::read_stored_entries(const Progress &progress)
 {
   Triplets entries = allocate();
-  while (has_text()) {
+  while (has_text())
+  {
     parse_block(entries);
     if (progress && entries_read < facts.n_stored)
       progress(static_cast<double>(entries_read) / facts.n_stored);
@@ -172,14 +187,16 @@ Triplets Parser::read_stored_entries(const Progress &progress)
 void Parser::parse_block(Triplets &entries)
 {
   std::vector<Chunk> chunks;
-  while (!block.empty()) {
+  while (!block.empty())
+  {
     const std::size_t length = std::min(block.find('\n', chunk_size), block.size() - 1) + 1;
     chunks.emplace_back().text = block.substr(0, length);
     block.remove_prefix(length);
   }
 
   run_tasks(chunks.size(), [&](std::size_t i) { chunks[i].count(); });
-  for (Chunk &chunk : chunks) {
+  for (Chunk &chunk : chunks)
+  {
     chunk.lines_before = std::exchange(lines_read, lines_read + chunk.n_lines);
     chunk.entries_before = std::exchange(entries_read, entries_read + chunk.n_entries);
   }
@@ -200,20 +217,25 @@ void Parser::parse_chunk(Chunk &chunk, Triplets &entries) const
   Triangles seen;
   std::size_t number = chunk.lines_before;
   std::size_t place = chunk.entries_before;
-  try {
-    for (std::string_view rest = chunk.text; !rest.empty();) {
+  try
+  {
+    for (std::string_view rest = chunk.text; !rest.empty();)
+    {
       const Line line = Line::take_from(rest);
       ++number;
       if (!holds_data(line))
         continue;
       parse_entry(line, place, entries);
-      if (watch_triangles && entries.rows[place] != entries.columns[place]) {
+      if (watch_triangles && entries.rows[place] != entries.columns[place])
+      {
         std::size_t &first = entries.rows[place] > entries.columns[place] ? seen.lower : seen.upper;
         first = std::min(first, number);
       }
       ++place;
     }
-  } catch (const InvalidInput &error) {
+  }
+  catch (const InvalidInput &error)
+  {
     refuse(number, error.what());
   }
   chunk.triangles = seen;
@@ -223,7 +245,8 @@ void Parser::parse_entry(Line line, std::size_t place, Triplets &entries) const
 {
   require(place < facts.n_stored, "there are more than the ", facts.n_stored,
           " entries that the size line promises");
-  if (!facts.is_array) {
+  if (!facts.is_array)
+  {
     entries.rows[place] = take_index(line, "the row", facts.n_rows);
     entries.columns[place] = facts.is_vector ? 0 : take_index(line, "the column", facts.n_columns);
   }

@@ -55,10 +55,12 @@ void place_array_values(const Header &header, Triplets &entries)
   entries.columns.reserve(n_nonzero);
 
   auto value = entries.values.cbegin();
-  for (std::size_t column = 0; value != entries.values.cend(); ++column) {
+  for (std::size_t column = 0; value != entries.values.cend(); ++column)
+  {
     const std::size_t first_row = header.stores_one_triangle() ? column + (header.is_skew() ? 1 : 0) : 0;
     for (std::size_t row = first_row; row < header.n_rows; ++row)
-      if (is_nonzero(*value++)) {
+      if (is_nonzero(*value++))
+      {
         entries.rows.push_back(row);
         entries.columns.push_back(column);
       }
@@ -87,7 +89,8 @@ Dense read_dense(Parser &parser, const Progress &progress)
   parser.check_memory(header.n_rows * header.n_columns, sizeof(double));
   const Triplets entries = read(parser, progress);
   Array<double> values(header.n_rows * header.n_columns, 0.);
-  for (std::size_t k = 0; k < entries.values.size(); ++k) {
+  for (std::size_t k = 0; k < entries.values.size(); ++k)
+  {
     double &sum = values[entries.columns[k] * header.n_rows + entries.rows[k]];
     sum += entries.values[k];
     if (!parser.is_in_range(sum))

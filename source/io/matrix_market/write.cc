@@ -41,7 +41,8 @@ void write_file(const Path &path, const std::string &header, std::size_t n_entri
   internal::AtomicFile file(path);
   file.write(header);
   std::vector<std::string> parts;
-  for (std::size_t batch = 0; batch < n_entries; batch += batch_size) {
+  for (std::size_t batch = 0; batch < n_entries; batch += batch_size)
+  {
     parts.resize((std::min(batch_size, n_entries - batch) + part_size - 1) / part_size);
     internal::run_tasks(parts.size(), [&](std::size_t part) {
       // Neighbouring strings share a cache line, so each thread appends to one on its own stack.
@@ -85,7 +86,8 @@ void write_csr(const Path &path, std::size_t n_rows, std::size_t n_columns,
 
   const auto print = [&](Offset begin, Offset end, std::string &text) {
     std::size_t row = std::ranges::upper_bound(row_starts, begin) - row_starts.begin() - 1;
-    for (Offset k = begin; k < end; ++k) {
+    for (Offset k = begin; k < end; ++k)
+    {
       while (row_starts[row + 1] <= k)
         ++row;
       require(static_cast<std::size_t>(columns[k]) < n_columns, path.native(), ": row ", row, " has column ",
