@@ -35,3 +35,5 @@ if(benchmark_sources)
   target_include_directories(fela-benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(fela-benchmark PRIVATE fela-internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 endif()
+
+add_subdirectory(package)
