@@ -7,6 +7,7 @@
 #include <bit>
 #include <limits>
 #include <new>
+#include <vector>
 
 namespace fela
 {
@@ -58,6 +59,8 @@ void *MemoryPool::allocate(std::size_t bytes, const WorkQueue *user)
 
 void *MemoryPool::take_from_cache(std::size_t bytes, const WorkQueue *user)
 {
+  // A queue that ends gives its own blocks back, so no reference to one may be dropped under the lock.
+  std::vector<std::shared_ptr<WorkQueue>> other_queues;
   IdleList taken;
   {
     const std::scoped_lock lock(mutex);
@@ -67,8 +70,11 @@ void *MemoryPool::take_from_cache(std::size_t bytes, const WorkQueue *user)
     // The newest block that needs no waiting is likeliest to be in a cache; else the oldest waits least.
     auto choice = last;
     const auto is_ready = [&](const IdleBlock &block) {
-      const auto last_user = block.last_user.lock();
-      return last_user == nullptr || last_user.get() == user;
+      auto last_user = block.last_user.lock();
+      if (last_user == nullptr || last_user.get() == user)
+        return true;
+      other_queues.push_back(std::move(last_user));
+      return false;
     };
     do
       --choice;
