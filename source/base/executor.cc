@@ -157,7 +157,9 @@ void Executor::copy_rows(void *dst, std::size_t dst_pitch, const void *src, std:
 {
   require(width <= dst_pitch && width <= src_pitch, "rows of ", width, " bytes do not fit pitches of ",
           dst_pitch, " and ", src_pitch);
-  if (width > 0 && height > 0 && (dst != src || dst_pitch != src_pitch))
+  if (height > 1 && width == dst_pitch && width == src_pitch)
+    copy(dst, src, width * height);
+  else if (width > 0 && height > 0 && (dst != src || dst_pitch != src_pitch))
     state->backend->copy({dst, dst_pitch, src, src_pitch, width, height});
 }
 

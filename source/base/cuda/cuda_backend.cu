@@ -112,10 +112,16 @@ public:
   void copy(const RowCopy &rows) override
   {
     const DeviceScope scope(gpu.number);
-    check_cuda(rows.height == 1 ? cudaMemcpyAsync(rows.dst, rows.src, rows.width, cudaMemcpyDefault, stream())
-                                : cudaMemcpy2DAsync(rows.dst, rows.dst_pitch, rows.src, rows.src_pitch,
-                                                    rows.width, rows.height, cudaMemcpyDefault, stream()),
-               "copy");
+    constexpr std::size_t largest_pitch = std::numeric_limits<int>::max(); // cudaDeviceProp::memPitch
+    if (rows.height > 1 && std::max(rows.dst_pitch, rows.src_pitch) <= largest_pitch)
+      return check_cuda(cudaMemcpy2DAsync(rows.dst, rows.dst_pitch, rows.src, rows.src_pitch, rows.width,
+                                          rows.height, cudaMemcpyDefault, stream()),
+                        "copy");
+    for (std::size_t row = 0; row < rows.height; ++row)
+      check_cuda(cudaMemcpyAsync(static_cast<char *>(rows.dst) + row * rows.dst_pitch,
+                                 static_cast<const char *>(rows.src) + row * rows.src_pitch, rows.width,
+                                 cudaMemcpyDefault, stream()),
+                 "copy");
   }
 
   void fill_bytes(void *dst, unsigned char value, std::size_t bytes) override
