@@ -1,5 +1,6 @@
 #include "base/backend.h"
 #include "base/cuda/devices.h"
+#include "base/host_memory.h"
 
 #include <fela/base/cuda/check.h>
 
@@ -50,6 +51,8 @@ class PinnedAllocator : public Allocator
 public:
   void *allocate(std::size_t bytes) override
   {
+    if (bytes > internal::total_host_memory())
+      return nullptr;
     void *pointer = nullptr;
     const cudaError_t status = cudaHostAlloc(&pointer, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
     return allocated_or_null(status, pointer);
