@@ -3,6 +3,7 @@
 #include <fela/base/index_set.h>
 #include <fela/lac/vector.h>
 
+#include <ranges>
 #include <vector>
 
 namespace fela::LinearAlgebra
@@ -67,3 +68,7 @@ private:
   std::vector<Number> values;
 };
 } // namespace fela::LinearAlgebra
+
+/// size() counts the entries that are not stored too, so a span must measure from begin() to end() instead.
+template <typename Number>
+inline constexpr bool std::ranges::disable_sized_range<fela::LinearAlgebra::ReadWriteVector<Number>> = true;
