@@ -66,4 +66,8 @@ public:
 private:
   Vector inverse_diagonal;
 };
+
+// g++ 12 cannot deduce this from the constructor.
+template <typename MatrixType>
+PreconditionJacobi(const MatrixType &, double) -> PreconditionJacobi<MatrixType>;
 } // namespace fela
