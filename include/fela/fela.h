@@ -9,4 +9,8 @@
 #include <fela/lac/vector.h>
 #include <fela/preconditioners/identity.h>
 #include <fela/preconditioners/jacobi.h>
+#include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>
+#include <fela/solvers/solver_gmres.h>
+#include <fela/solvers/solver_minres.h>
+#include <fela/solvers/solver_richardson.h>

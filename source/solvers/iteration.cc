@@ -5,8 +5,6 @@
 
 namespace fela::internal
 {
-namespace
-{
 template <typename Number>
 double compute_residual(const OperatorRef<Number> &A, DeviceVector<Number> &r, const DeviceVector<Number> &x,
                         const DeviceVector<Number> &b)
@@ -17,7 +15,6 @@ double compute_residual(const OperatorRef<Number> &A, DeviceVector<Number> &r, c
   r.sadd(-1, b);
   return r.l2_norm();
 }
-} // namespace
 
 template <typename Number>
 double residual_norm(const OperatorRef<Number> &A, const DeviceVector<Number> &x,
@@ -58,6 +55,10 @@ double bring_into_range(DeviceVector<Number> &r, double norm)
   return unit;
 }
 
+template double compute_residual(const OperatorRef<float> &, DeviceVector<float> &,
+                                 const DeviceVector<float> &, const DeviceVector<float> &);
+template double compute_residual(const OperatorRef<double> &, DeviceVector<double> &,
+                                 const DeviceVector<double> &, const DeviceVector<double> &);
 template double residual_norm(const OperatorRef<float> &, const DeviceVector<float> &,
                               const DeviceVector<float> &);
 template double residual_norm(const OperatorRef<double> &, const DeviceVector<double> &,

@@ -4,8 +4,16 @@
 
 #include <fela/lac/apply.h>
 
+#include <cmath>
+#include <limits>
+
 namespace fela::internal
 {
+/// Sets r = b - A x and returns its norm.
+template <typename Number>
+double compute_residual(const OperatorRef<Number> &A, DeviceVector<Number> &r, const DeviceVector<Number> &x,
+                        const DeviceVector<Number> &b);
+
 /// Checks the task's sizes, sets r = b - A x and returns its norm.
 template <typename Number>
 double initial_residual(const SolveTask<Number> &task, DeviceVector<Number> &r);
@@ -20,6 +28,93 @@ DeviceVector<Number> uninitialised_like(const DeviceVector<Number> &model)
   return DeviceVector<Number>(Buffer<Number>(model.size(), model.executor()));
 }
 
+template <typename Number>
+inline constexpr double epsilon = std::numeric_limits<Number>::epsilon();
+
+/// A preconditioner as kernels see it: by its factors if it is pointwise, and else as the identity.
+template <typename Number>
+struct Pointwise
+{
+  Pointwise() = default;
+
+  Pointwise(const OperatorRef<Number> &M, const DeviceVector<Number> &argument)
+      : is_complete(M.is_identity || M.factors != nullptr)
+  {
+    if (M.factors == nullptr)
+      return;
+    argument.require_layout(M.factors->size(), M.factors->executor(), "the preconditioned vector");
+    factors = M.factors->data();
+  }
+
+  FELA_HOST_DEVICE Number operator[](std::size_t i) const { return factors == nullptr ? 1 : factors[i]; }
+
+  bool is_complete = false; ///< Whether that is all there is to the preconditioner.
+  const Number *factors = nullptr;
+};
+
+/// An operator's vmult. Kernels are about to rely on the result's size, so it is checked.
+template <typename Number>
+void apply_plainly(const OperatorRef<Number> &A, DeviceVector<Number> &dst, const DeviceVector<Number> &src)
+{
+  A.vmult(dst, src);
+  dst.require_layout(src.size(), src.executor(), "the result of vmult");
+}
+
+/// For entrywise(), given A x and b: makes the divided residual of the former, and returns its square.
+struct SubtractFromRightHandSide
+{
+  double inverse_unit;
+
+  template <typename Number>
+  FELA_HOST_DEVICE double operator()(Number &product, Number b) const
+  {
+    product = static_cast<Number>((b - product) * inverse_unit);
+    return double{product} * product;
+  }
+};
+
+/// For entrywise(): x += a d, or a factor d. It leaves out and counts the entries that would not be finite.
+template <typename Number>
+struct AddIfFinite
+{
+  double a;
+
+  FELA_HOST_DEVICE int operator()(Number &x, Number d, Number factor = 1) const
+  {
+    const Number sum = x + static_cast<Number>(a * (factor * d));
+    if (!std::isfinite(sum))
+      return 1;
+    x = sum;
+    return 0;
+  }
+};
+
+/// Takes the count of AddIfFinite. It overrules a success that has been announced.
+struct FailIfAny
+{
+  Progress *progress;
+
+  FELA_HOST_DEVICE void operator()(int n_not_finite) const
+  {
+    if (n_not_finite == 0)
+      return;
+    progress->verdict = Verdict::not_finite;
+    progress->keep_going = 0;
+  }
+};
+
+/// Ends a step with the square of its norm.
+struct FinishStepWithSquare
+{
+  Progress *progress;
+
+  FELA_HOST_DEVICE void operator()(double square) const
+  {
+    if (!progress->step_is_open)
+      progress->finish_step(std::sqrt(square));
+  }
+};
+
 /// What every method needs besides its own step: the first residual, and `Scalars`, a struct on the device
 /// that derives from Progress.
 template <typename Number, typename Scalars>
@@ -28,9 +123,10 @@ class Iteration
 public:
   explicit Iteration(const SolveTask<Number> &task)
       : r(uninitialised_like(task.b)), residual_norm(initial_residual(task, r)),
-        unit(bring_into_range(r, residual_norm)), storage(1, r.executor()),
+        unit(bring_into_range(r, residual_norm)),
         supervisor(r.executor(), task.control, task.watchers,
-                   task.A.replayable && task.preconditioner.replayable)
+                   task.A.replayable && task.preconditioner.replayable),
+        storage(1, r.executor())
   {}
 
   /// Judges the start vector by a norm of the divided residual, by default the l2 norm, and initialises the
@@ -41,6 +137,7 @@ public:
     if (!progress)
       return false;
     static_cast<Progress &>(initial) = *progress;
+    initial.hopeless_value = progress->value / (epsilon<Number> * epsilon<Number>);
     parallel_for(r.executor(), 1, Assign{storage.data(), initial});
     return true;
   }
@@ -57,6 +154,7 @@ public:
   DeviceVector<Number> r; ///< (b - A x) / unit, at first.
   const double residual_norm;
   const double unit;
+  Supervisor supervisor;
 
   struct Assign
   {
@@ -67,6 +165,5 @@ public:
 
 private:
   Buffer<Scalars> storage;
-  Supervisor supervisor;
 };
 } // namespace fela::internal

@@ -58,28 +58,44 @@ std::optional<Progress> Supervisor::start(double value, double unit)
   return progress;
 }
 
-bool Supervisor::run(const Progress *progress, const std::function<void()> &step,
-                     const std::function<void()> &update_solution)
+void Supervisor::queue(const Progress *progress, const std::function<void()> &step)
 {
-  if (may_replay && !loop)
+  if (!may_replay)
+    return step();
+  if (!loop)
     loop.emplace(executor, &progress->keep_going, step);
+  loop->run();
+}
 
+Progress Supervisor::await_step(const Progress *progress, const std::function<void()> &update_solution)
+{
+  Progress now = Utilities::CUDA::read_value(progress, executor);
+  if (host_judges && now.is_running() && !now.step_is_open)
+  {
+    if (!watchers.empty())
+      update_solution();
+    now.verdict = judge(now.step, now.value);
+  }
+  return now;
+}
+
+Progress Supervisor::advance(const Progress *progress, const std::function<void()> &step,
+                             const std::function<void()> &update_solution)
+{
   Progress now;
   do
   {
-    if (loop)
-      loop->run();
-    else
-      step();
-    if (loop || !watchers.empty())
-      update_solution();
-    now = Utilities::CUDA::read_value(progress, executor);
-    if (host_judges && now.is_running())
-      now.verdict = judge(now.step, now.value);
+    queue(progress, step);
+    now = await_step(progress, update_solution);
   } while (now.is_running() && now.keep_going != 0);
+  return now;
+}
 
-  if (!loop)
-    update_solution();
-  return goes_on(now.step, now.value, now.verdict);
+bool Supervisor::run(const Progress *progress, const std::function<void()> &step,
+                     const std::function<void()> &update_solution)
+{
+  const Progress now = advance(progress, step, update_solution);
+  update_solution();
+  return goes_on(now);
 }
 } // namespace fela::internal

@@ -3,6 +3,7 @@
 #include <fela/base/device_loop.h>
 #include <fela/solvers/solver_base.h>
 
+#include <cmath>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -19,6 +20,10 @@ struct Progress
   double value = 0;
   Verdict verdict = Verdict::iterate;
   bool host_judges = false;
+  bool step_is_open = false; ///< The method is in the middle of a step, so there is no new value to judge.
+
+  /// Round-off allows no recovery from a value above this, and stopping there keeps x from overflowing.
+  double hopeless_value = 0;
 
   /// The method works on the residual divided by this power of two, so that its squares stay in range
   /// whatever the units. It multiplies corrections of x by it.
@@ -35,6 +40,16 @@ struct Progress
     value = norm * unit;
     if (!host_judges)
       stop_unless_iterating(rule.check(step, value));
+    if (value > hopeless_value && std::isfinite(value))
+      break_down(Verdict::diverged);
+  }
+
+  /// Whether the step may end early with this norm. The host's judges see whole steps only.
+  FELA_HOST_DEVICE bool meets_tolerance(double norm) const
+  {
+    StoppingRule trial = rule;
+    trial.max_steps_is_success = false;
+    return !host_judges && trial.check(step + 1, norm * unit) == Verdict::converged;
   }
 
   /// The rest of the step still runs, and must leave x as it is.
@@ -66,6 +81,9 @@ public:
   /// Judges the start vector. Returns the method's initial Progress, or none if it has converged already.
   std::optional<Progress> start(double value, double unit);
 
+  /// Throws NoConvergence for a cause that the method has found on the host.
+  void fail(unsigned step, double value, Verdict cause) { goes_on(step, value, cause); }
+
   /// Queues `step` until `progress`, on the device, clears keep_going or the control says stop. Every call
   /// must pass the same step. `update_solution` brings x up to date; it is called for watchers and before
   /// returning, and must do no harm when called twice. Returns true if the solve goes on, false if it has
@@ -74,8 +92,22 @@ public:
       const Progress *progress, const std::function<void()> &step,
       const std::function<void()> &update_solution = [] {});
 
+  /// @name The parts of run(), for a method that has work to do between them
+  /// @{
+
+  /// Leaves x up to date only for watchers, and reports a failure without throwing.
+  Progress advance(const Progress *progress, const std::function<void()> &step,
+                   const std::function<void()> &update_solution);
+
+  /// Waits for what is queued, and judges the step that it ends.
+  Progress await_step(const Progress *progress, const std::function<void()> &update_solution);
+
+  bool goes_on(const Progress &now) { return goes_on(now.step, now.value, now.verdict); }
+  /// @}
+
 private:
   Verdict judge(unsigned step, double value);
+  void queue(const Progress *progress, const std::function<void()> &step);
   bool goes_on(unsigned step, double value, Verdict verdict);
 
   Executor executor;

@@ -81,4 +81,29 @@ private:
   SolverControl &control;
   std::vector<std::function<SolverControl::State(unsigned, double, const VectorType &)>> watchers;
 };
+
+namespace internal
+{
+/// A solver class for a method in the library, which is chosen by the type of its settings: each has an
+/// overload `solve_by(settings, task)`.
+template <typename VectorType, typename Settings>
+class SolverWith : public SolverBase<VectorType>
+{
+public:
+  using AdditionalData = Settings;
+
+  explicit SolverWith(SolverControl &solver_control, const AdditionalData &data = {})
+      : SolverBase<VectorType>(solver_control), settings(data)
+  {}
+
+  template <typename Matrix, typename Preconditioner>
+  void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
+  {
+    solve_by(settings, this->task(A, x, b, preconditioner));
+  }
+
+private:
+  Settings settings;
+};
+} // namespace internal
 } // namespace fela

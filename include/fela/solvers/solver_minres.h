@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fela/solvers/solver_base.h>
+
+namespace fela
+{
+namespace internal
+{
+struct MinResSettings
+{};
+
+template <typename Number>
+void solve_by(const MinResSettings &settings, const SolveTask<Number> &task);
+} // namespace internal
+
+/// MINRES, for a symmetric matrix that may be indefinite. The preconditioner P must be symmetric and positive
+/// definite. It stops on √(r · P r).
+template <typename VectorType = DeviceVector<double>>
+class SolverMinRes : public internal::SolverWith<VectorType, internal::MinResSettings>
+{
+public:
+  explicit SolverMinRes(SolverControl &solver_control, const internal::MinResSettings &data = {})
+      : SolverMinRes::SolverWith(solver_control, data)
+  {}
+};
+} // namespace fela
