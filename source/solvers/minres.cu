@@ -96,7 +96,7 @@ struct ForgetStep
 } // namespace
 
 template <typename Number>
-void solve_by(const MinResSettings &, const SolveTask<Number> &task)
+void solve_by(MinResSettings, const SolveTask<Number> &task)
 {
   const Executor &executor = task.b.executor();
   const std::size_t n = task.b.size();
@@ -125,6 +125,6 @@ void solve_by(const MinResSettings &, const SolveTask<Number> &task)
                 });
 }
 
-template void solve_by(const MinResSettings &, const SolveTask<float> &);
-template void solve_by(const MinResSettings &, const SolveTask<double> &);
+template void solve_by(MinResSettings, const SolveTask<float> &);
+template void solve_by(MinResSettings, const SolveTask<double> &);
 } // namespace fela::internal

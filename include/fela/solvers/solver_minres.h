@@ -10,7 +10,7 @@ struct MinResSettings
 {};
 
 template <typename Number>
-void solve_by(const MinResSettings &settings, const SolveTask<Number> &task);
+void solve_by(MinResSettings settings, const SolveTask<Number> &task);
 } // namespace internal
 
 /// MINRES, for a symmetric matrix that may be indefinite. The preconditioner P must be symmetric and positive
