@@ -2,6 +2,8 @@
 
 // Everything that plain C++ can use. Headers that launch kernels, or that need CUDA's, are included by name.
 
+    =======
+    >>>>>>> dc7b977 (Add direct solvers, dense on the device and sparse on the host)
 #include <fela/base/cuda.h>
 #include <fela/io/matrix_market.h>
 #include <fela/lac/read_write_vector.h>
@@ -11,6 +13,7 @@
 #include <fela/preconditioners/jacobi.h>
 #include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>
+#include <fela/solvers/solver_direct.h>
 #include <fela/solvers/solver_gmres.h>
 #include <fela/solvers/solver_minres.h>
 #include <fela/solvers/solver_richardson.h>
