@@ -2,8 +2,6 @@
 
 // Everything that plain C++ can use. Headers that launch kernels, or that need CUDA's, are included by name.
 
-    =======
-    >>>>>>> dc7b977 (Add direct solvers, dense on the device and sparse on the host)
 #include <fela/base/cuda.h>
 #include <fela/io/matrix_market.h>
 #include <fela/lac/read_write_vector.h>
