@@ -7,7 +7,9 @@
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
+#include <fela/preconditioners/ic.h>
 #include <fela/preconditioners/identity.h>
+#include <fela/preconditioners/ilu.h>
 #include <fela/preconditioners/jacobi.h>
 #include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>

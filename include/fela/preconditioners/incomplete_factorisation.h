@@ -1,0 +1,92 @@
+#pragma once
+
+#include <fela/lac/operator_ref.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace fela
+{
+namespace Utilities::CUDA
+{
+class Handle;
+}
+
+/// The order in which an incomplete factorisation eliminates the unknowns.
+enum class EliminationOrder : std::uint8_t
+{
+  natural,    ///< As the matrix numbers them, like deal.II. It usually needs the fewest steps.
+  multicolour ///< By the colours of a seeded colouring. On a GPU, each step is far quicker.
+};
+
+namespace internal
+{
+/// What PreconditionILU and PreconditionIC share: A ≈ L D U, with L and U in the pattern of A.
+template <typename Number, bool is_cholesky>
+class IncompleteFactorisation
+{
+public:
+  using value_type = Number;
+  using Vector = DeviceVector<Number>;
+  using Matrix = CUDAWrappers::SparseMatrix<Number>;
+
+  struct AdditionalData
+  {
+    AdditionalData(EliminationOrder elimination_order = EliminationOrder::natural) : order(elimination_order)
+    {}
+
+    /// As in deal.II, where the flag does not change the result. Levels are always analysed.
+    AdditionalData(bool /*use_level_analysis*/) : AdditionalData() {}
+
+    EliminationOrder order;
+  };
+
+  IncompleteFactorisation() = default;
+  explicit IncompleteFactorisation(const Matrix &A, const AdditionalData &data = {}) { initialize(A, data); }
+
+  /// As in deal.II. The handle is not needed.
+  explicit IncompleteFactorisation(const Utilities::CUDA::Handle &) {}
+
+  /// Factorises, and keeps no reference to the matrix. If a pivot fails, it enlarges the diagonal and tries
+  /// again. Throws InvalidInput, naming the row, where that cannot help.
+  void initialize(const Matrix &A, const AdditionalData &data = {});
+
+  /// `dst` may be `src`.
+  template <typename VectorType>
+  void vmult(VectorType &dst, const VectorType &src) const
+  {
+    solve(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), false);
+  }
+
+  /// The first call builds and keeps the transposed factors, unless they are symmetric.
+  template <typename VectorType>
+  void Tvmult(VectorType &dst, const VectorType &src) const
+  {
+    solve(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), !is_cholesky);
+  }
+
+  /// The fraction by which the diagonal was enlarged: 0 unless a pivot failed.
+  double shift() const;
+
+  /// The levels or colours: groups of rows that are solved at once, one group after another.
+  std::size_t n_stages() const;
+
+  /// The rows, stage after stage. Waits.
+  std::vector<Index> elimination_sequence() const;
+
+  std::size_t m() const;
+  std::size_t n() const { return m(); }
+  std::size_t memory_consumption() const;
+  static constexpr bool is_replayable() { return true; }
+
+private:
+  struct Storage;
+
+  void solve(Vector &dst, const Vector &src, bool transposed) const;
+  Storage &stored() const;
+
+  std::shared_ptr<Storage> storage;
+};
+} // namespace internal
+} // namespace fela
