@@ -2,6 +2,9 @@
 
 // Everything that plain C++ can use. Headers that launch kernels, or that need CUDA's, are included by name.
 
+#include <fela/array/device_memory_2d.h>
+#include <fela/array/mirrored_array.h>
+#include <fela/array/reduce.h>
 #include <fela/base/cuda.h>
 #include <fela/io/matrix_market.h>
 #include <fela/lac/read_write_vector.h>
