@@ -15,12 +15,13 @@ struct Offsets
   std::ptrdiff_t index = 0;    ///< Among the results' indices.
   std::ptrdiff_t along = 0;    ///< From the start of its line.
   std::ptrdiff_t position = 0; ///< The index to report if it is the extreme.
+  std::ptrdiff_t across = 0;   ///< In the dimension across which lines are bundled.
 
   FELA_HOST_DEVICE Offsets plus(std::size_t steps, const Offsets &step) const
   {
     const auto n = static_cast<std::ptrdiff_t>(steps);
-    return {input + n * step.input, value + n * step.value, index + n * step.index, along + n * step.along,
-            position + n * step.position};
+    return {input + n * step.input, value + n * step.value,       index + n * step.index,
+            along + n * step.along, position + n * step.position, across + n * step.across};
   }
 
   bool operator==(const Offsets &) const = default;

@@ -4,6 +4,7 @@
 
 #include <fela/base/reduction_operators.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 
@@ -25,15 +26,18 @@ FELA_HOST_DEVICE bool is_nan(T x)
   return x != x; // NOLINT(*-redundant-expression)
 }
 
+template <typename T, typename Position>
+struct alignas(2 * std::max(sizeof(T), sizeof(Position))) Candidate
+{
+  T value;
+  Position position;
+};
+
 /// The maximum with its first position; NaN counts as greatest.
-template <typename T>
+template <typename T, typename Position = std::int64_t>
 struct FirstMax
 {
-  struct alignas(16) value_type
-  {
-    T value;
-    std::int64_t position;
-  };
+  using value_type = Candidate<T, Position>;
 
   /// This wins only if every element is as low as can be, and then the first one is the answer.
   FELA_HOST_DEVICE static value_type identity() { return {Max<T>::identity(), 0}; }
@@ -92,7 +96,7 @@ template <typename T>
 struct ReadExtremes
 {
   using Element = T;
-  using Operator = FirstMax<T>;
+  using Operator = FirstMax<T, int>; // positions within a segment
   T nan;
   bool mirrored;
 
@@ -104,6 +108,24 @@ struct ReadExtremes
       best = {x, position};
   }
 };
+
+/// What a segment's total means outside the segment, and the operator that combines it there.
+template <typename Total>
+FELA_HOST_DEVICE Total located(const Total &total, const Offsets &, const Dimension &)
+{
+  return total;
+}
+
+template <typename T>
+FELA_HOST_DEVICE Candidate<T, std::int64_t> located(const Candidate<T, int> &best, const Offsets &start,
+                                                    const Dimension &line)
+{
+  return {best.value, start.position + best.position * line.step.position};
+}
+
+template <typename Reader>
+using OuterOperator = std::conditional_t<std::is_same_v<Reader, ReadExtremes<typename Reader::Element>>,
+                                         FirstMax<typename Reader::Element>, typename Reader::Operator>;
 
 template <typename Combine>
 struct ReadPartials
@@ -147,7 +169,7 @@ struct WriteExtremes
   std::int64_t *indices; ///< May be null.
   bool mirrored;
 
-  FELA_HOST_DEVICE void operator()(const typename FirstMax<T>::value_type &best, const Offsets &at) const
+  FELA_HOST_DEVICE void operator()(const Candidate<T, std::int64_t> &best, const Offsets &at) const
   {
     values[at.value] = mirror_if(mirrored, best.value);
     if (indices != nullptr)

@@ -7,102 +7,114 @@ namespace fela::internal
 {
 namespace
 {
-/// A team takes several segments, and several elements of each at a time, so that a thread has many loads
-/// under way however short the lines are.
-template <typename Reader, typename Writer>
-struct ReduceSegments
+template <typename Reader>
+using Partial = typename OuterOperator<Reader>::value_type;
+
+/// A team's work on one segment of `n_lines` lines.
+template <int n_lines, typename Reader, typename Writer>
+struct ReduceSegment
 {
   using Element = typename Reader::Element;
   using Operator = typename Reader::Operator;
   using Total = typename Operator::value_type;
-  static constexpr int n_segments = 4;
-  static constexpr int n_loads = 4;
+  static constexpr int n_loads = Segments::loads_per_thread / n_lines;
 
   Segments segments;
-  const Element *input;
+  const void *input;
   Reader reader;
   Writer writer;
-  Total *partials; ///< If not null, these take the totals instead of the writer.
+  Partial<Reader> *partials = nullptr; ///< If not null, these take the totals instead of the writer.
 
-  FELA_HOST_DEVICE std::size_t n_teams() const { return (segments.count + n_segments - 1) / n_segments; }
-
-  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t number) const
-  {
-    const Element *first[n_segments];
-    int length[n_segments];
-    Total total[n_segments];
-    for (int s = 0; s < n_segments; ++s)
-    {
-      const std::size_t segment = number + s * n_teams();
-      const bool exists = segment < segments.count;
-      const Offsets start = segments.start(exists ? segment : 0);
-      const std::ptrdiff_t rest = static_cast<std::ptrdiff_t>(segments.line.extent) - start.along;
-      first[s] = input + start.input;
-      length[s] = exists ? static_cast<int>(std::min<std::ptrdiff_t>(rest, segments.tile_length)) : 0;
-      total[s] = Operator::identity();
-    }
-
-    const int step = team.size * segments.fold;
-    for (int batch = team.rank; batch < segments.tile_length; batch += n_loads * step)
-    {
-      Element loaded[n_loads][n_segments]{};
-      for (int l = 0, k = batch; l < n_loads; ++l, k += step)
-        for (int s = 0; s < n_segments; ++s)
-          if (k < length[s])
-            loaded[l][s] = first[s][k * segments.line.step.input];
-      for (int l = 0, k = batch; l < n_loads; ++l, k += step)
-        for (int s = 0; s < n_segments; ++s)
-          if (k < length[s])
-            reader.add(total[s], loaded[l][s], k);
-    }
-
-    if (team.size > 1)
-#ifdef __CUDA_ARCH__
-#pragma unroll // or the totals would leave the registers
-#endif
-      for (int s = 0; s < n_segments; ++s)
-        total[s] = team.reduce(total[s], Operator{});
-    for (int s = 0; s < n_segments; ++s)
-      if (const std::size_t segment = number + s * n_teams(); segment < segments.count && team.is_leader())
-        store(segment, total[s]);
-  }
-
-  FELA_HOST_DEVICE void store(std::size_t segment, Total total) const
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t segment) const
   {
     const Offsets start = segments.start(segment);
-    if constexpr (std::is_same_v<Reader, ReadExtremes<Element>>)
-      total.position = start.position + total.position * segments.line.step.position;
-    if (partials != nullptr)
-      partials[segment] = total;
+    const auto exists = [&](int line) {
+      return line == 0 || start.across + line * segments.bundle_step.across < segments.extent_across;
+    };
+    const Element *first[n_lines];
+    Total total[n_lines];
+    for (int line = 0; line < n_lines; ++line)
+    {
+      first[line] = static_cast<const Element *>(input) + start.input +
+                    (exists(line) ? line * segments.bundle_step.input : 0);
+      total[line] = Operator::identity();
+    }
+
+    const int length = n_lines > 1 ? static_cast<int>(segments.line.extent) : segments.length_from(start);
+    const int step = team.size * segments.fold;
+    int k = team.rank;
+    FELA_UNROLL(1)
+    for (; k + (n_loads - 1) * step < length; k += n_loads * step)
+      read_batch(first, k, step, total, [](int) { return true; });
+    if (k < length)
+      read_batch(first, k, step, total, [&](int position) { return position < length; });
+
+    if (team.size > 1)
+    {
+      FELA_UNROLL(n_lines)
+      for (int line = 0; line < n_lines; ++line)
+        total[line] = team.reduce(total[line], Operator{});
+    }
+    if (!team.is_leader())
+      return;
+    if (n_lines == 1 && partials != nullptr)
+      partials[segment] = located(total[0], start, segments.line);
     else
-      writer(total, start);
+      for (int line = 0; line < n_lines; ++line)
+        if (exists(line))
+          writer(located(total[line], start, segments.line), start.plus(line, segments.bundle_step));
+  }
+
+  /// Starts all loads before it uses any.
+  template <typename IsInside>
+  FELA_HOST_DEVICE void read_batch(const Element *const (&first)[n_lines], int k, int step,
+                                   Total (&total)[n_lines], const IsInside &is_inside) const
+  {
+    const std::ptrdiff_t stride = segments.line.step.input;
+    std::ptrdiff_t offset = k * stride;
+    Element loaded[n_loads][n_lines]{};
+    for (int load = 0; load < n_loads; ++load, offset += step * stride)
+      if (is_inside(k + load * step))
+        for (int line = 0; line < n_lines; ++line)
+          loaded[load][line] = first[line][offset];
+#ifdef __CUDA_ARCH__
+    __syncwarp(__activemask()); // or the compiler would delay most loads to save registers
+#endif
+    for (int load = 0; load < n_loads; ++load)
+      if (is_inside(k + load * step))
+        for (int line = 0; line < n_lines; ++line)
+          reader.add(total[line], loaded[load][line], k + load * step);
   }
 };
 
-template <typename Reader>
-using Partials = Buffer<typename Reader::Operator::value_type>;
-
-template <typename Reader, typename Writer>
-void reduce_segments(const Executor &executor, const Segments &segments, const void *input,
-                     const Reader &reader, const Writer &writer, Partials<Reader> &partials)
+template <int n_lines, typename Reader, typename Writer>
+void launch(const Executor &executor, const ReduceSegment<n_lines, Reader, Writer> &body)
 {
-  const ReduceSegments<Reader, Writer> body{segments, static_cast<const typename Reader::Element *>(input),
-                                            reader, writer, partials.data()};
-  parallel_teams(executor, body.n_teams(), Lanes{segments.lanes}, body);
+  parallel_teams(executor, body.segments.count, Lanes{body.segments.lanes}, body);
 }
 
 template <typename Reader, typename Writer>
+Buffer<Partial<Reader>> reduce_partly(const Executor &executor, const Segments &segments, const void *input,
+                                      const Reader &reader, const Writer &writer)
+{
+  Buffer<Partial<Reader>> partials(segments.count, executor);
+  launch<1, Reader, Writer>(executor, {segments, input, reader, writer, partials.data()});
+  return partials;
+}
+
+template <bool may_bundle, typename Reader, typename Writer>
 void reduce_lines(const Executor &executor, const Lines &lines, const void *input, const Reader &reader,
                   const Writer &writer)
 {
-  const Segments segments(lines);
-  Partials<Reader> partials(executor);
-  if (segments.per_line > 1)
-    partials = Partials<Reader>(segments.count, executor);
-  reduce_segments(executor, segments, input, reader, writer, partials);
-  if (!partials.empty())
-    reduce_lines(executor, segments.lines_of_partials(), partials.data(),
-                 ReadPartials<typename Reader::Operator>{}, writer);
+  const Segments segments(lines, may_bundle);
+  if constexpr (may_bundle)
+    if (segments.is_bundled)
+      return launch<Segments::bundle_size, Reader, Writer>(executor, {segments, input, reader, writer});
+  if (segments.per_line == 1 || segments.count == 0)
+    return launch<1, Reader, Writer>(executor, {segments, input, reader, writer});
+  const auto partials = reduce_partly(executor, segments, input, reader, writer);
+  reduce_lines<false>(executor, segments.lines_of_partials(), partials.data(),
+                      ReadPartials<OuterOperator<Reader>>{}, writer);
 }
 
 /// Calls `run(reader, writer)` with those of a reduction.
@@ -137,7 +149,7 @@ void Reducer<T>::along(int dimension, const AnyView &values, const AnyView &indi
 {
   const Lines lines = lines_along(input, dimension, values, indices);
   with_operations(*this, lines, values.data, indices.data, [&](const auto &reader, const auto &writer) {
-    reduce_lines(executor, lines, input.data, reader, writer);
+    reduce_lines<true>(executor, lines, input.data, reader, writer);
   });
 }
 
@@ -146,10 +158,8 @@ void Reducer<T>::whole(void *value, std::int64_t *index) const
 {
   const Lines lines = lines_of_whole(input, index != nullptr);
   with_operations(*this, lines, value, index, [&]<typename Reader>(const Reader &reader, const auto &writer) {
-    using Operator = typename Reader::Operator;
-    const Segments segments(lines);
-    Partials<Reader> partials(segments.count, executor);
-    reduce_segments(executor, segments, input.data, reader, writer, partials);
+    using Operator = OuterOperator<Reader>;
+    const auto partials = reduce_partly(executor, Segments(lines, false), input.data, reader, writer);
     writer(parallel_reduce(executor, partials.size(),
                            entrywise(ReadPartials<Operator>{}, partials.const_data()), Operator{}),
            Offsets{});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 namespace fela::internal
 {
@@ -14,53 +15,70 @@ std::size_t divide_up(std::size_t a, std::size_t b)
   return (a + b - 1) / b;
 }
 
+std::size_t round_up(std::size_t a, std::size_t unit)
+{
+  return divide_up(a, unit) * unit;
+}
+
 /// Lanes cost shuffles, so a team grows past one memory sector only for long lines.
 int lanes_for(std::size_t length)
 {
   const auto items = static_cast<double>(length);
-  return std::max(std::min(8, Lanes::for_items(items, 4).size), Lanes::for_items(items, 16).size);
+  return std::max(std::min(8, Lanes::for_items(items, 6).size), Lanes::for_items(items, 32).size);
 }
 } // namespace
 
-Segments::Segments(const Lines &lines) : line(lines.line)
+Segments::Segments(const Lines &lines, bool may_bundle) : line(lines.line)
 {
-  const auto first_inner = std::ranges::find_if(lines.others, [&](const Dimension &other) {
-    return std::abs(other.step.input) < std::abs(line.step.input);
-  });
-  std::size_t interleaved_lines = 1;
-  for (auto other = lines.others.begin(); other != lines.others.end(); ++other)
-  {
-    count *= other->extent;
-    interleaved_lines *= other < first_inner ? 1 : other->extent;
-  }
-
-  // About a million lanes' shares keep a GPU busy, and leave few enough partial results to stay in its cache.
-  const std::size_t elements = count * line.extent;
-  const std::size_t share = std::clamp<std::size_t>(elements >> 20, 16, 128);
+  auto others = lines.others;
+  const auto first_inner = std::ranges::find_if(
+      others, [&](const Dimension &other) { return std::abs(other.step.input) < std::abs(line.step.input); });
+  const auto add_lines = [](std::size_t n, const Dimension &other) { return n * other.extent; };
+  const std::size_t interleaved_lines = std::accumulate(first_inner, others.end(), std::size_t{1}, add_lines);
+  const std::size_t elements = std::accumulate(others.begin(), others.end(), line.extent, add_lines);
 
   // While everything fits the cache, saving a launch matters more than the order of the loads.
-  if (interleaved_lines == 1 || (elements <= 1 << 21 && line.extent >= 2 * share))
+  constexpr std::size_t least_share = loads_per_thread;
+  if (interleaved_lines == 1 || (elements <= 1 << 20 && line.extent >= 2 * least_share))
     lanes = lanes_for(line.extent);
-  else
-    while (fold * interleaved_lines < 64 && 2 * share * fold <= line.extent)
-      fold *= 2;
+
+  // A thread's share of elements: small enough to fill a GPU several times over, so that it ends evenly, and
+  // large enough to leave few partial results. Lanes combine theirs first.
+  const std::size_t share = std::clamp<std::size_t>(elements >> (lanes > 1 ? 21 : 19), least_share, 256);
+  while (lanes == 1 && fold * interleaved_lines < 64 && 2 * share * fold <= line.extent)
+    fold *= 2;
 
   const std::size_t width = lanes * fold;
   const std::size_t even_length =
       divide_up(line.extent, std::max<std::size_t>(1, line.extent / (width * share)));
-  tile_length = static_cast<int>(4 * width * std::max<std::size_t>(1, divide_up(even_length, 4 * width)));
+  tile_length = static_cast<int>(round_up(std::max<std::size_t>(1, even_length), loads_per_thread * width));
   const std::size_t tiles = std::max<std::size_t>(1, divide_up(line.extent, tile_length));
   per_line = tiles * fold;
-  count *= per_line;
+
+  if (may_bundle && per_line == 1 && line.extent < 2 * least_share * lanes && !others.empty())
+    bundle_across(*std::ranges::max_element(others, {}, &Dimension::extent));
 
   const auto append = [&](const Dimension &dimension) {
+    count *= dimension.extent;
     if (dimension.extent != 1)
       dimensions[rank++] = dimension;
   };
-  std::for_each(lines.others.begin(), first_inner, append);
+  std::for_each(others.begin(), first_inner, append);
   append({tiles, Offsets{}.plus(tile_length, line.step)});
   append({static_cast<std::size_t>(fold), line.step});
-  std::for_each(first_inner, lines.others.end(), append);
+  std::for_each(first_inner, others.end(), append);
+}
+
+void Segments::bundle_across(Dimension &dimension)
+{
+  // Parts of whole warps keep the accesses aligned, where that wastes little.
+  const std::size_t part =
+      round_up(divide_up(dimension.extent, bundle_size), dimension.extent > 4096 ? 32 : 1);
+  is_bundled = true;
+  extent_across = static_cast<std::ptrdiff_t>(dimension.extent);
+  dimension.extent = part;
+  dimension.step.across = 1;
+  bundle_step = Offsets{}.plus(part, dimension.step);
 }
 
 Lines Segments::lines_of_partials() const
