@@ -8,7 +8,8 @@
 namespace fela::GridGenerator
 {
 /// A box of `repetitions[d]` slices along each of the two or three axes. Triangles come two to a brick, and
-/// tetrahedra six, around its main diagonal. Vertices are numbered with x running fastest.
+/// tetrahedra six, around its main diagonal. Vertices are numbered with x running fastest, and cells along a
+/// Z-shaped curve.
 Mesh subdivided_hyper_rectangle(CellKind kind, const std::vector<std::size_t> &repetitions,
                                 const Coordinates &lower, const Coordinates &upper,
                                 const Executor &executor = default_executor());

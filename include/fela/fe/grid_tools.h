@@ -9,8 +9,8 @@ namespace fela::GridTools
 /// their numbers, and Mesh::coarser() leads back.
 Mesh refine_global(const Mesh &mesh, unsigned int times = 1);
 
-/// Moves every node to its image, on the coarser meshes too. The function runs on the calling thread. Throws
-/// TangledCell if it folds or mirrors a cell.
+/// Moves every node to its image. The function runs on the calling thread. Throws TangledCell if it folds or
+/// mirrors a cell. The coarser meshes move too, and end before the first that would be tangled.
 Mesh transform(FunctionRef<Coordinates(const Coordinates &)> function, const Mesh &mesh);
 
 /// The same mesh with second-order geometry, whose edges a transform() can bend.

@@ -99,6 +99,8 @@ struct MeshView
 class Mesh
 {
 public:
+  static constexpr std::size_t max_cells = std::size_t{1} << 28;
+
   /// The arrays behind a MeshView, for code that makes a valid mesh on the device.
   struct Arrays
   {

@@ -64,10 +64,11 @@ struct ReferenceCell
         by_kind(CellKind::line, CellKind::line, CellKind::line, CellKind::triangle, CellKind::quadrilateral)};
   }
 
-  /// End 0 or 1 of an edge.
+  /// End 0 or 1 of an edge. Here and below the tables have one size, or g++ warns of paths that are never
+  /// taken.
   FELA_HOST_DEVICE constexpr int edge_vertex(int edge, int end) const
   {
-    constexpr std::int8_t simplex[6][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
+    constexpr std::int8_t simplex[12][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
     constexpr std::int8_t cube[12][2] = {{0, 2}, {1, 3}, {0, 1}, {2, 3}, {4, 6}, {5, 7},
                                          {4, 5}, {6, 7}, {0, 4}, {1, 5}, {2, 6}, {3, 7}};
     return is_simplex() || kind == CellKind::line ? simplex[edge][end] : cube[edge][end];
@@ -76,7 +77,7 @@ struct ReferenceCell
   /// The cell's vertex that is vertex `i` of face_cell(). In two dimensions the faces are the edges.
   FELA_HOST_DEVICE constexpr int face_vertex(int face, int i) const
   {
-    constexpr std::int8_t simplex[4][3] = {{0, 1, 2}, {1, 0, 3}, {0, 2, 3}, {2, 1, 3}};
+    constexpr std::int8_t simplex[6][4] = {{0, 1, 2}, {1, 0, 3}, {0, 2, 3}, {2, 1, 3}};
     constexpr std::int8_t cube[6][4] = {{0, 2, 4, 6}, {1, 3, 5, 7}, {0, 4, 1, 5},
                                         {2, 6, 3, 7}, {0, 1, 2, 3}, {4, 5, 6, 7}};
     if (dimension() < 3)
@@ -99,7 +100,7 @@ struct ReferenceCell
     const int edge = n - n_vertices();
     if (edge < n_edges())
       return between(edge_vertex(edge, 0), edge_vertex(edge, 1));
-    if (n == n_nodes(2) - 1)
+    if (kind != CellKind::hexahedron || n == max_nodes - 1)
       return between(0, n_vertices() - 1);
     const int face = edge - n_edges();
     return between(face_vertex(face, 0), face_vertex(face, 3));

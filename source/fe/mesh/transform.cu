@@ -1,0 +1,88 @@
+#include "fe/mesh/parts.h"
+
+#include <fela/base/parallel.h>
+#include <fela/fe/grid_tools.h>
+
+namespace fela::GridTools
+{
+namespace
+{
+using PointMap = FunctionRef<Coordinates(const Coordinates &)>;
+
+/// Everything but the positions and the coarser meshes.
+Mesh::Arrays copy_of_cells(const Mesh &mesh)
+{
+  Mesh::Arrays copy = internal::without_arrays(mesh);
+  copy.cell_vertices = mesh.arrays().cell_vertices.clone();
+  copy.material_ids = mesh.arrays().material_ids.clone();
+  copy.boundary_faces = mesh.boundary_faces().clone();
+  return copy;
+}
+
+Buffer<double> images(PointMap function, const Buffer<double> &points, int dimension)
+{
+  std::vector<double> coordinates = points.to_host();
+  for (std::size_t k = 0; k < coordinates.size() / dimension; ++k)
+  {
+    Coordinates point = {};
+    std::copy_n(&coordinates[k * dimension], dimension, point.begin());
+    const Coordinates image = function(point);
+    for (int d = 0; d < dimension; ++d)
+      require(std::isfinite(image[d]), "the image of (", point[0], ", ", point[1], ", ", point[2],
+              ") is not finite");
+    internal::store_point(image, dimension, coordinates.data(), k);
+  }
+  return internal::upload(coordinates, points.executor());
+}
+
+struct PlaceMidpoints
+{
+  MeshView straight;
+  int per_cell;
+  double *midpoints;
+
+  FELA_HOST_DEVICE void operator()(std::size_t slot) const
+  {
+    const std::size_t cell = slot / per_cell;
+    const ReferenceCell reference = straight.reference_cell(cell);
+    const int node = reference.n_vertices() + static_cast<int>(slot % per_cell);
+    const Coordinates at = reference.node(node < reference.n_nodes(2) ? node : 0);
+    internal::store_point(straight.position(cell, at), straight.dimension, midpoints, slot);
+  }
+};
+} // namespace
+
+Mesh transform(PointMap function, const Mesh &mesh)
+{
+  Mesh::Arrays moved = copy_of_cells(mesh);
+  moved.vertices = images(function, mesh.arrays().vertices, mesh.dimension());
+  moved.midpoints = images(function, mesh.arrays().midpoints, mesh.dimension());
+  internal::check_orientation(moved);
+  try
+  {
+    if (mesh.coarser() != nullptr)
+      moved.coarser = std::make_shared<const Mesh>(transform(function, *mesh.coarser()));
+  }
+  catch (const TangledCell &)
+  {
+    moved.coarser = nullptr; // too coarse to follow the new shape
+  }
+  return Mesh(std::move(moved));
+}
+
+Mesh with_second_order(const Mesh &mesh)
+{
+  if (mesh.order() == 2)
+    return mesh;
+  Mesh::Arrays curved = copy_of_cells(mesh);
+  curved.order = 2;
+  curved.vertices = mesh.arrays().vertices.clone();
+  const int per_cell = curved.view().midpoints_per_cell();
+  curved.midpoints = Buffer<double>(mesh.n_cells() * per_cell * mesh.dimension(), mesh.executor());
+  parallel_for(mesh.executor(), mesh.n_cells() * per_cell,
+               PlaceMidpoints{mesh.view(), per_cell, curved.midpoints.data()});
+  if (mesh.coarser() != nullptr)
+    curved.coarser = std::make_shared<const Mesh>(with_second_order(*mesh.coarser()));
+  return Mesh(std::move(curved));
+}
+} // namespace fela::GridTools
