@@ -1,0 +1,131 @@
+#pragma once
+
+#include <fela/base/types.h>
+
+#include <cmath>
+#include <type_traits>
+
+namespace fela
+{
+/// A few numbers, or a few rows of numbers, with the arithmetic of a vector space. It works in kernels.
+template <int n, typename Entry = double>
+struct SmallVector
+{
+  Entry entry[n];
+
+  FELA_HOST_DEVICE Entry &operator[](int i) { return entry[i]; }
+  FELA_HOST_DEVICE const Entry &operator[](int i) const { return entry[i]; }
+
+  FELA_HOST_DEVICE SmallVector &operator+=(const SmallVector &other)
+  {
+    for (int i = 0; i < n; ++i)
+      entry[i] += other[i];
+    return *this;
+  }
+
+  FELA_HOST_DEVICE friend SmallVector operator*(double factor, SmallVector v)
+  {
+    for (int i = 0; i < n; ++i)
+      v[i] = factor * v[i];
+    return v;
+  }
+
+  FELA_HOST_DEVICE friend SmallVector operator+(SmallVector a, const SmallVector &b) { return a += b; }
+  FELA_HOST_DEVICE friend SmallVector operator-(const SmallVector &v) { return -1.0 * v; }
+  FELA_HOST_DEVICE friend SmallVector operator-(const SmallVector &a, const SmallVector &b) { return a + -b; }
+};
+
+/// A vector or a matrix, as in deal.II. `Tensor<1, 3>{}` is zero.
+template <int rank, int dim>
+  requires(rank == 1 || rank == 2)
+using Tensor = SmallVector<dim, std::conditional_t<rank == 1, double, SmallVector<dim>>>;
+
+template <int dim>
+using Point = SmallVector<dim>;
+
+/// One T for each of n components. A scalar function's is a plain T.
+template <int n, typename T = double>
+using PerComponent = std::conditional_t<n == 1, T, SmallVector<n, T>>;
+
+/// Component c of a PerComponent<n>.
+template <int n, typename Values>
+FELA_HOST_DEVICE auto &component(Values &values, [[maybe_unused]] int c)
+{
+  if constexpr (n == 1)
+    return values;
+  else
+    return values[c];
+}
+
+/// The sum of the products of all entries.
+FELA_HOST_DEVICE inline double scalar_product(double a, double b)
+{
+  return a * b;
+}
+
+template <int n, typename Entry>
+FELA_HOST_DEVICE double scalar_product(const SmallVector<n, Entry> &a, const SmallVector<n, Entry> &b)
+{
+  double sum = scalar_product(a[0], b[0]);
+  for (int i = 1; i < n; ++i)
+    sum += scalar_product(a[i], b[i]);
+  return sum;
+}
+
+template <typename T>
+FELA_HOST_DEVICE double norm_square(const T &a)
+{
+  return scalar_product(a, a);
+}
+
+/// The dot product, and a matrix times a vector.
+template <int n>
+FELA_HOST_DEVICE double operator*(const SmallVector<n> &a, const SmallVector<n> &b)
+{
+  return scalar_product(a, b);
+}
+
+template <int m, int n>
+FELA_HOST_DEVICE SmallVector<m> operator*(const SmallVector<m, SmallVector<n>> &A, const SmallVector<n> &v)
+{
+  SmallVector<m> product;
+  for (int i = 0; i < m; ++i)
+    product[i] = A[i] * v;
+  return product;
+}
+
+template <int dim>
+FELA_HOST_DEVICE Tensor<2, dim> transpose(const SmallVector<dim, SmallVector<dim>> &A)
+{
+  Tensor<2, dim> result;
+  for (int i = 0; i < dim; ++i)
+    for (int j = 0; j < dim; ++j)
+      result[i][j] = A[j][i];
+  return result;
+}
+
+template <int dim>
+FELA_HOST_DEVICE double trace(const SmallVector<dim, SmallVector<dim>> &A)
+{
+  double sum = A[0][0];
+  for (int i = 1; i < dim; ++i)
+    sum += A[i][i];
+  return sum;
+}
+
+/// The determinant times the transposed inverse.
+FELA_HOST_DEVICE inline Tensor<2, 2> cofactor(const Tensor<2, 2> &A)
+{
+  return {{{A[1][1], -A[1][0]}, {-A[0][1], A[0][0]}}};
+}
+
+FELA_HOST_DEVICE inline Tensor<1, 3> cross_product_3d(const Tensor<1, 3> &a, const Tensor<1, 3> &b)
+{
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+FELA_HOST_DEVICE inline Tensor<2, 3> cofactor(const Tensor<2, 3> &A)
+{
+  return {{cross_product_3d(A[1], A[2]), cross_product_3d(A[2], A[0]), cross_product_3d(A[0], A[1])}};
+}
+} // namespace fela
