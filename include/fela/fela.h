@@ -7,6 +7,7 @@
 #include <fela/array/reduce.h>
 #include <fela/base/cuda.h>
 #include <fela/io/matrix_market.h>
+#include <fela/io/picture.h>
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
