@@ -8,9 +8,6 @@ namespace fela::benchmark
 struct AnyPreconditioner
 {
   std::function<void(DeviceVector<double> &, const DeviceVector<double> &)> vmult;
-  bool replayable = false;
-
-  bool is_replayable() const { return replayable; }
 };
 
 #ifdef FELA_WITH_CUDA
