@@ -60,6 +60,22 @@ struct DescentAtRowStart
   }
 };
 
+struct Differ
+{
+  template <typename T>
+  FELA_HOST_DEVICE int operator()(T a, T b) const
+  {
+    return a != b;
+  }
+};
+
+template <typename T>
+bool are_equal(const Buffer<T> &a, const Buffer<T> &b)
+{
+  return a.size() == b.size() &&
+         parallel_reduce(a.executor(), a.size(), entrywise(Differ{}, a.data(), b.data()), Max<int>{}) <= 0;
+}
+
 Offset first_outside(const Buffer<Index> &indices, std::size_t bound)
 {
   return parallel_reduce(indices.executor(), indices.size(), FirstOutside{indices.data(), bound},
@@ -125,3 +141,10 @@ void check_coordinates(const Buffer<Index> &indices, std::size_t bound, const ch
     throw InvalidInput(concatenate("entry ", k, describe_outside(indices.read(k), bound, kind)));
 }
 } // namespace fela::internal
+
+bool fela::have_same_pattern(const CsrPattern &a, const CsrPattern &b)
+{
+  return &a == &b ||
+         (a.executor() == b.executor() && a.n_columns == b.n_columns &&
+          internal::are_equal(a.row_starts, b.row_starts) && internal::are_equal(a.columns, b.columns));
+}

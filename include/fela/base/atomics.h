@@ -32,13 +32,15 @@ FELA_HOST_DEVICE T atomic_load(const T &source)
 #endif
 }
 
-FELA_HOST_DEVICE inline void atomic_max(int &target, int value)
+template <std::signed_integral T>
+FELA_HOST_DEVICE void atomic_max(T &target, std::type_identity_t<T> value)
 {
   // Most calls change nothing, and a load is far cheaper than an atomic on one address.
-  int seen = atomic_load(target);
+  T seen = atomic_load(target);
 #ifdef __CUDA_ARCH__
+  using Native = std::conditional_t<sizeof(T) == 8, long long, int>;
   if (seen < value)
-    atomicMax(&target, value);
+    atomicMax(reinterpret_cast<Native *>(&target), Native{value});
 #else
   while (seen < value &&
          !std::atomic_ref(target).compare_exchange_weak(seen, value, std::memory_order_relaxed))

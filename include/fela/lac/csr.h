@@ -42,6 +42,9 @@ struct CsrPattern
   PatternView view() const { return {row_starts.data(), columns.data()}; }
 };
 
+/// Whether two patterns are equal and on one executor. It waits, unless they are the same object.
+bool have_same_pattern(const CsrPattern &a, const CsrPattern &b);
+
 /// The format of exchange and assembly. Matrices may share a pattern.
 template <typename Number>
 struct CsrMatrix
