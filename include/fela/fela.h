@@ -6,8 +6,10 @@
 #include <fela/array/mirrored_array.h>
 #include <fela/array/reduce.h>
 #include <fela/base/cuda.h>
+#include <fela/driver/linear_solver.h>
 #include <fela/io/matrix_market.h>
 #include <fela/io/picture.h>
+#include <fela/lac/permutation.h>
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
@@ -16,6 +18,7 @@
 #include <fela/preconditioners/identity.h>
 #include <fela/preconditioners/ilu.h>
 #include <fela/preconditioners/jacobi.h>
+#include <fela/solvers/null_space.h>
 #include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>
 #include <fela/solvers/solver_direct.h>

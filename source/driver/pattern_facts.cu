@@ -1,0 +1,81 @@
+#include "driver/pattern_facts.h"
+
+#include <fela/base/parallel.h>
+
+#include <algorithm>
+
+namespace fela::internal
+{
+namespace
+{
+constexpr int largest_block = 6;
+
+/// Samples come in runs of rows whose length every block size divides.
+constexpr std::size_t run_length = 60, most_runs = 128;
+
+/// Term m counts the rows that contradict a block size of m, and term 0 all that say anything.
+using Votes = Terms<largest_block + 1>;
+
+struct CompareWithPreviousRow
+{
+  PatternView pattern;
+  std::size_t run_distance;
+
+  FELA_HOST_DEVICE Votes operator()(std::size_t sample) const
+  {
+    const std::size_t row = sample / run_length * run_distance + sample % run_length;
+    if (row == 0 || pattern.length(row) <= 1 || pattern.length(row - 1) <= 1)
+      return {};
+    const Index length = pattern.length(row), *columns = pattern.columns + pattern.begin(row);
+    bool same_node = length == pattern.length(row - 1);
+    if (same_node)
+      for (int quarter = 0; quarter <= 4; ++quarter)
+      {
+        const Offset k = Offset{length - 1} * quarter / 4;
+        same_node &= columns[k] == columns[k - length];
+      }
+    Votes votes{{1}};
+    for (int m = 1; m <= largest_block; ++m)
+      votes[m] = same_node != (row % m != 0);
+    return votes;
+  }
+};
+
+struct Differ
+{
+  template <typename T>
+  FELA_HOST_DEVICE Offset operator()(T a, T b) const
+  {
+    return a != b;
+  }
+};
+
+template <typename T>
+bool are_equal(const Buffer<T> &a, const Buffer<T> &b)
+{
+  return a.size() == b.size() &&
+         parallel_reduce(a.executor(), a.size(), entrywise(Differ{}, a.data(), b.data()), Sum<Offset>{}) == 0;
+}
+} // namespace
+
+unsigned find_block_size(const CsrPattern &pattern)
+{
+  const std::size_t n_samples = std::min(pattern.n_rows, most_runs * run_length);
+  const std::size_t run_distance =
+      std::max<std::size_t>(pattern.n_rows / (most_runs * run_length), 1) * run_length;
+  const Votes votes = parallel_reduce(pattern.executor(), n_samples,
+                                      CompareWithPreviousRow{pattern.view(), run_distance}, Sum<Votes>{});
+  unsigned best = 1;
+  for (int m = 2; m <= largest_block; ++m)
+    if (pattern.n_rows % m == 0 && votes[m] < votes[static_cast<int>(best)] && votes[m] <= votes[0] / 8)
+      best = m;
+  return best;
+}
+
+bool have_same_entries(const CsrPattern &a, const CsrPattern &b)
+{
+  require_same_executor(a.executor(), b.executor());
+  return &a == &b || (a.n_columns == b.n_columns && are_equal(a.row_starts, b.row_starts) &&
+                      are_equal(a.columns, b.columns));
+}
+} // namespace fela::internal

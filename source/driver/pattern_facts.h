@@ -1,0 +1,11 @@
+#pragma once
+
+#include <fela/lac/csr.h>
+
+namespace fela::internal
+{
+/// The number of consecutive rows that share their columns, if that is the same nearly everywhere; else 1.
+unsigned find_block_size(const CsrPattern &pattern);
+
+bool have_same_entries(const CsrPattern &a, const CsrPattern &b);
+} // namespace fela::internal

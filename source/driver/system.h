@@ -1,0 +1,51 @@
+#pragma once
+
+#include <fela/driver/inspection.h>
+#include <fela/driver/settings.h>
+#include <fela/lac/permutation.h>
+#include <fela/solvers/null_space.h>
+
+#include <optional>
+
+namespace fela::internal
+{
+/// The user's matrix with what is known about it, and the matrix that methods work on: the same one, or a
+/// renumbered copy.
+template <typename Number>
+class System
+{
+public:
+  using Matrix = CUDAWrappers::SparseMatrix<Number>;
+  using Vector = DeviceVector<Number>;
+
+  System(const Matrix &A, SolverSettings<Number> user_settings);
+
+  /// If it throws InvalidInput, nothing has changed.
+  void update(const Matrix &A);
+
+  const MatrixFacts &facts() const { return inspection.facts; }
+  const Matrix &working_matrix() const { return order ? renumbered : matrix; }
+  Vector in_working_order(const Vector &v) const { return order ? order->apply(v) : v; }
+  Vector working_coordinates() const;
+
+  /// What the renumbered copy leaves of the memory budget.
+  std::size_t memory_left() const;
+
+  void announce(const char *activity, const char *name = "") const;
+
+  SolverSettings<Number> settings;
+  Matrix matrix;
+  Inspection<Number> inspection;
+  NullSpace<Number> null_space;
+  std::optional<Permutation> order; ///< Of the unknowns.
+
+private:
+  std::size_t n_nodes() const { return facts().rows / facts().block_size; }
+  void check_settings() const;
+  bool renumbering_may_pay() const;
+  void renumber();
+
+  std::optional<Permutation> node_order; // only with coordinates
+  Matrix renumbered;
+};
+} // namespace fela::internal
