@@ -1,0 +1,44 @@
+#pragma once
+
+#include <fela/base/executor.h>
+#include <fela/driver/settings.h>
+
+#include <filesystem>
+#include <string>
+
+/// The subcommands of `fela`; doc/command.md describes them.
+namespace fela::command
+{
+enum ExitStatus : int
+{
+  success = 0,
+  not_solved = 1,
+  bad_input = 2
+};
+
+struct CommonOptions
+{
+  std::filesystem::path file;
+  std::string device = "auto";
+  bool json = false;
+
+  /// "auto" leaves the choice to FELA_DEVICE.
+  Executor executor() const { return device == "auto" ? default_executor() : Executor::from_name(device); }
+};
+
+struct SolveOptions : CommonOptions
+{
+  std::filesystem::path rhs;
+  std::filesystem::path output;
+  std::filesystem::path coordinates;
+  std::filesystem::path null_space;
+  SolverSettings<double> settings;
+  unsigned repeat = 1;
+};
+
+struct InfoOptions : CommonOptions
+{};
+
+ExitStatus solve(const SolveOptions &options);
+ExitStatus info(const InfoOptions &options);
+} // namespace fela::command

@@ -1,0 +1,90 @@
+#include "driver/command/commands.h"
+#include "driver/command/status_line.h"
+
+#include <fela/driver/inspection.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <iostream>
+
+namespace fela::command
+{
+namespace
+{
+using Json = nlohmann::ordered_json;
+
+Json describe_build(const Executor &executor)
+{
+#ifdef FELA_WITH_CUDA
+  constexpr bool with_cuda = true;
+#else
+  constexpr bool with_cuda = false;
+#endif
+  Json devices = Json::array();
+  for (int number = 0; number < n_cuda_devices(); ++number)
+    devices.push_back(concatenate("cuda:", number, ' ', Executor::cuda(number).name()));
+  devices.push_back(Executor::host().name());
+  return {{"version", FELA_VERSION},
+          {"built_with_cuda", with_cuda},
+          {"device", executor.name()},
+          {"memory_bytes", executor.total_memory()},
+          {"devices", devices}};
+}
+
+Json describe_matrix(const InfoOptions &options)
+{
+  StatusLine status;
+  const auto A = MatrixMarket::read_matrix(options.file, options.executor(), status.reading(options.file));
+  status.show("inspecting");
+  const double norm = A.frobenius_norm();
+  const bool symmetric = A.is_symmetric();
+  Json facts{{"rows", A.m()},
+             {"columns", A.n()},
+             {"entries", A.n_nonzero_elements()},
+             {"symmetric", symmetric},
+             {"frobenius_norm", norm}};
+  if (A.m() == A.n() && std::isfinite(norm))
+  {
+    const MatrixFacts found = inspect(A).facts;
+    facts.update({{"zero_diagonals", found.zero_diagonals},
+                  {"negative_diagonals", found.negative_diagonals},
+                  {"decoupled_rows", found.decoupled_rows},
+                  {"scale_ratio", found.scale_ratio},
+                  {"block_size", found.block_size}});
+  }
+  return facts;
+}
+
+std::string readable(const Json &value)
+{
+  if (value.is_boolean())
+    return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_float())
+    return concatenate(std::setprecision(10), value.get<double>());
+  if (!value.is_array())
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  std::string list;
+  for (const Json &element : value)
+    list += (list.empty() ? "" : "; ") + readable(element);
+  return list;
+}
+} // namespace
+
+ExitStatus info(const InfoOptions &options)
+{
+  const Json facts = options.file.empty() ? describe_build(options.executor()) : describe_matrix(options);
+  if (options.json)
+    std::cout << facts.dump(2) << '\n';
+  else
+    for (const auto &[key, value] : facts.items())
+    {
+      std::string label = key;
+      std::ranges::replace(label, '_', ' ');
+      std::cout << std::left << std::setw(20) << label << readable(value) << '\n';
+    }
+  return success;
+}
+} // namespace fela::command
