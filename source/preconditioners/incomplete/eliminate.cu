@@ -126,7 +126,8 @@ struct EliminateRow
   FELA_HOST_DEVICE bool is_usable(Number pivot, Number original) const
   {
     const Number least = std::sqrt(std::numeric_limits<Number>::epsilon()) * std::abs(original);
-    return std::isfinite(pivot) && (positive_pivots ? pivot : std::abs(pivot)) > least;
+    return std::isfinite(pivot) && std::isfinite(1 / pivot) &&
+           (positive_pivots ? pivot : std::abs(pivot)) > least;
   }
 
   FELA_HOST_DEVICE void publish_entry(Index slot, Offset k, Number value, bool usable) const

@@ -41,11 +41,43 @@ FELA_HOST_DEVICE bool is_vacant(T value)
   return same_bits<Word<T>>(value) == -1;
 }
 
+#ifdef __CUDA_ARCH__
+/// Within a lone block, results need not leave the multiprocessor's own cache.
+__device__ inline bool is_lone_block()
+{
+  return gridDim.x == 1;
+}
+
+template <int scope, typename T>
+__device__ T load(const T *place)
+{
+  auto *word = reinterpret_cast<Word<T> *>(const_cast<T *>(place));
+  return same_bits<T>(__nv_atomic_load_n(word, __NV_ATOMIC_RELAXED, scope));
+}
+
+/// Should a fault ever break the order, an error after a minute or so is better than a GPU that hangs.
+__device__ inline void spend(unsigned &patience, unsigned cost)
+{
+  if (patience < cost)
+    __trap();
+  patience -= cost;
+}
+#endif
+
 /// Integers must not be negative. The one NaN that looks vacant is replaced by another.
 template <typename T>
 FELA_HOST_DEVICE void publish(T &place, T value)
 {
-  *static_cast<volatile T *>(&place) = is_vacant(value) ? same_bits<T>(Word<T>{-2}) : value;
+  const Word<T> bits = is_vacant(value) ? -2 : same_bits<Word<T>>(value);
+#ifdef __CUDA_ARCH__
+  auto *word = reinterpret_cast<Word<T> *>(&place);
+  if (is_lone_block())
+    __nv_atomic_store_n(word, bits, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_BLOCK);
+  else
+    __nv_atomic_store_n(word, bits, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE);
+#else
+  place = same_bits<T>(bits);
+#endif
 }
 
 /// Reads several places, waiting for each to be written. A negative position gives zero.
@@ -53,24 +85,28 @@ template <typename T, typename Position, int n>
 FELA_HOST_DEVICE void await(T (&values)[n], const T *places, const Position (&positions)[n])
 {
 #ifdef __CUDA_ARCH__
-  // The first look may come from the multiprocessor's own cache, which can be late but never wrong.
+  // The first look may come from the multiprocessor's cache, which can be late but never wrong.
   for (int k = 0; k < n; ++k)
     values[k] = positions[k] < 0 ? T{0} : __ldca(places + positions[k]);
 
-  // Should a fault ever break the order, an error after about a minute is better than a GPU that hangs.
-  for (int patience = 1 << 27; patience > 0; --patience)
+  unsigned patience = 1U << 30;
+  if (is_lone_block()) // looks are quick, and one at a time leaves the others room to work
   {
-    bool complete = true;
+    for (int k = 0; k < n; ++k)
+      for (; is_vacant(values[k]); spend(patience, 1))
+        values[k] = load<__NV_THREAD_SCOPE_BLOCK>(places + positions[k]);
+    return;
+  }
+  for (bool complete = false; !complete; spend(patience, 16))
+  {
+    complete = true;
     for (int k = 0; k < n; ++k)
       if (is_vacant(values[k]))
       {
-        values[k] = *static_cast<const volatile T *>(places + positions[k]);
+        values[k] = load<__NV_THREAD_SCOPE_DEVICE>(places + positions[k]);
         complete = false;
       }
-    if (complete)
-      return;
   }
-  __trap();
 #else
   for (int k = 0; k < n; ++k)
     values[k] = positions[k] < 0 ? T{0} : places[positions[k]];

@@ -6,7 +6,7 @@
 #include <fela/base/parallel_teams.h>
 
 #ifdef __CUDACC__
-#include "preconditioners/incomplete/cuda/ticket_schedule.h"
+#include "preconditioners/incomplete/cuda/in_order_schedule.h"
 #endif
 
 #include <algorithm>
@@ -21,7 +21,7 @@ void run_in_order(const Executor &executor, const WorkOrder &order, const Body &
     return;
 #ifdef __CUDACC__
   if (executor.is_cuda())
-    return launch_with_tickets(executor, order, body);
+    return launch_in_order(executor, order, body);
 #endif
   run_on_host(executor, [order, body, threads = executor.n_threads()] {
     const auto run = [&](Index first, Index end) {

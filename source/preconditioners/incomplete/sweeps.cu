@@ -10,26 +10,29 @@ namespace
 template <typename Stored>
 struct TriangleView : SliceLayout
 {
-  const Index *columns;
-  const Stored *values;
+  const TriangleEntry<Stored> *entries;
 
   /// A row's product with unknowns that may still be on their way.
   template <typename Number>
-  FELA_HOST_DEVICE Number product(const Team &team, const Row &entries, const Number *unknowns) const
+  FELA_HOST_DEVICE Number product(const Team &team, const Row &row, const Number *unknowns) const
   {
     // Layers are loaded in batches, the short one first: when the last unknown arrives, all else is at hand.
     constexpr int batch = 8;
     Number sum = 0;
     for (int lane = team.rank; lane < lanes; lane += team.size)
-      for (Index layer = -(-entries.depth & (batch - 1)); layer < entries.depth; layer += batch)
+      for (Index layer = -(-row.depth & (batch - 1)); layer < row.depth; layer += batch)
       {
-        const Offset first = entries.first + Offset{layer} * layer_size() + lane;
+        // Places before the first layer repeat its load and are then ignored, which costs less than a branch.
+        const int skipped = std::max(0, -layer);
+        const TriangleEntry<Stored> *first =
+            entries + (row.first + Offset{layer + skipped} * layer_size() + lane);
         Index column[batch];
         Stored value[batch];
         for (int k = 0; k < batch; ++k)
         {
-          column[k] = layer + k < 0 ? -1 : load_once(columns + (first + k * layer_size()));
-          value[k] = layer + k < 0 ? Stored{0} : load_once(values + (first + k * layer_size()));
+          const TriangleEntry<Stored> entry = load_once(first + std::max(0, k - skipped) * layer_size());
+          column[k] = entry.column | (k < skipped ? -1 : 0);
+          value[k] = entry.value;
         }
         Number unknown[batch];
         handover::await(unknown, unknowns, column);
@@ -46,7 +49,7 @@ struct SweepVectors
   const Index *row_of_slot;
   const Number *src;
   Number *halfway;
-  const Number *pivots;
+  const Number *inverse_pivots;
   Number *solution;
   Number *dst;
 };
@@ -78,8 +81,9 @@ struct SolveUpper : SweepVectors<Number>
   {
     const SliceLayout::Row entries = U.row(slot);
     const Index row = this->row_of_slot[slot];
-    const Number given = team.is_leader() ? this->halfway[slot] / this->pivots[slot] : Number{0};
-    const Number result = given - U.product(team, entries, this->solution);
+    const Number given = team.is_leader() ? this->halfway[slot] : Number{0},
+                 scale = this->inverse_pivots[slot];
+    const Number result = given * scale - U.product(team, entries, this->solution);
     if (!team.is_leader())
       return;
     handover::publish(this->solution[slot], result);
@@ -89,32 +93,44 @@ struct SolveUpper : SweepVectors<Number>
   }
 };
 
+struct Invert
+{
+  template <typename Number>
+  FELA_HOST_DEVICE void operator()(Number &pivot) const
+  {
+    pivot = 1 / pivot;
+  }
+};
+
 template <template <typename, typename> typename Solve, typename Number>
 void sweep(const Stages &stages, const Triangle &triangle, const SweepVectors<Number> &vectors)
 {
   // Loading a row takes as long as passing a result through a few stages.
   const WorkOrder order = stages.work_order(stages.lanes, 8, triangle.side == Side::upper);
   std::visit(
-      [&]<typename Stored>(const Buffer<Stored> &values) {
+      [&]<typename Stored>(const Buffer<TriangleEntry<Stored>> &entries) {
         run_in_order(stages.executor(), order,
-                     Solve<Number, Stored>{
-                         vectors, {triangle.layout(stages), triangle.columns.data(), values.data()}});
+                     Solve<Number, Stored>{vectors, {triangle.layout(stages), entries.data()}});
       },
-      triangle.values);
+      triangle.entries);
 }
 } // namespace
 
 template <typename Number>
-Sweeps<Number>::Sweeps(Buffer<Number> diagonal)
-    : pivots(std::move(diagonal)), halfway(handover::vacant_places<Number>(pivots.size(), pivots.executor())),
-      solution(pivots.size(), pivots.executor())
-{}
+Sweeps<Number>::Sweeps(Buffer<Number> pivots) : inverse_pivots(std::move(pivots))
+{
+  const Executor &executor = inverse_pivots.executor();
+  const std::size_t n = inverse_pivots.size();
+  parallel_for(executor, n, entrywise(Invert{}, inverse_pivots.data()));
+  halfway = handover::vacant_places<Number>(n, executor);
+  solution = Buffer<Number>(n, executor);
+}
 
 template <typename Number>
 void Sweeps<Number>::solve(const Stages &stages, const TrianglePair &triangles, Number *dst,
                            const Number *src)
 {
-  const SweepVectors<Number> vectors{stages.row_of_slot.data(), src, halfway.data(), pivots.data(),
+  const SweepVectors<Number> vectors{stages.row_of_slot.data(), src, halfway.data(), inverse_pivots.data(),
                                      solution.data(),           dst};
   sweep<SolveLower>(stages, triangles.lower, vectors);
   sweep<SolveUpper>(stages, triangles.upper, vectors);

@@ -17,15 +17,15 @@ template <typename Number>
 class Sweeps
 {
 public:
-  explicit Sweeps(Buffer<Number> diagonal);
+  explicit Sweeps(Buffer<Number> pivots);
 
   /// `dst` and `src` are numbered as the matrix is. Calls must not overlap.
   void solve(const Stages &stages, const TrianglePair &triangles, Number *dst, const Number *src);
 
-  std::size_t bytes() const { return pivots.bytes() + halfway.bytes() + solution.bytes(); }
+  std::size_t bytes() const { return inverse_pivots.bytes() + halfway.bytes() + solution.bytes(); }
 
 private:
-  Buffer<Number> pivots;
+  Buffer<Number> inverse_pivots;
   Buffer<Number> halfway; // each sweep fills one of these two, and vacates the other for the next
   Buffer<Number> solution;
 };

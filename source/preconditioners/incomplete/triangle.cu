@@ -39,8 +39,8 @@ struct CountLayers
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t slice) const
   {
     Index longest = 0;
-    for (int r = team.rank; r < layout.height; r += team.size)
-      longest = std::max(longest, rows.length(static_cast<Index>(slice) * layout.height + r));
+    for (int r = team.rank; r < layout.height(); r += team.size)
+      longest = std::max(longest, rows.length(static_cast<Index>(slice) * layout.height() + r));
     longest = team.reduce(longest, Max<Index>{});
     if (team.is_leader())
       depths[slice] = (longest + layout.lanes - 1) / layout.lanes;
@@ -54,8 +54,7 @@ struct FillLane
   HalfRows rows;
   const Number *given;
   SliceLayout layout;
-  Index *columns;
-  Stored *values;
+  TriangleEntry<Stored> *entries;
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
@@ -64,21 +63,24 @@ struct FillLane
     const Offset padding = Offset{depth} * layout.lanes - rows.length(slot);
     for (Offset layer = 0; layer < depth; ++layer)
     {
-      const Offset k = layer * layout.lanes + lane - padding,
-                   place = first + layer * layout.layer_size() + lane;
-      columns[place] = k < 0 ? -1 : rows.pattern.columns[rows.position(slot, k)];
-      values[place] = k < 0 ? Stored{0} : static_cast<Stored>(given[rows.position(slot, k)]);
+      TriangleEntry<Stored> entry{0, -1};
+      if (const Offset k = layer * layout.lanes + lane - padding; k >= 0)
+        entry = {static_cast<Stored>(given[rows.position(slot, k)]),
+                 rows.pattern.columns[rows.position(slot, k)]};
+      entries[first + layer * layout.layer_size() + lane] = entry;
     }
   }
 };
 
 /// Gives each place its coordinates in the transpose. Padding goes on the diagonal, which no triangle has.
+template <typename Stored>
 struct ListMirrored
 {
   SliceLayout layout;
-  const Index *columns;
-  Index *mirrored_rows;
-  Index *mirrored_columns;
+  const TriangleEntry<Stored> *entries;
+  Index *rows;
+  Index *columns;
+  Stored *values;
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
@@ -87,11 +89,24 @@ struct ListMirrored
     for (Offset layer = 0; layer < depth; ++layer)
     {
       const Offset place = first + layer * layout.layer_size() + lane;
-      mirrored_rows[place] = columns[place] < 0 ? slot : columns[place];
-      mirrored_columns[place] = slot;
+      rows[place] = entries[place].column < 0 ? slot : entries[place].column;
+      columns[place] = slot;
+      values[place] = entries[place].value;
     }
   }
 };
+
+template <typename Stored>
+CsrMatrix<Stored> mirror_image(const Buffer<TriangleEntry<Stored>> &entries, const SliceLayout &layout,
+                               std::size_t n)
+{
+  const Executor &executor = entries.executor();
+  Buffer<Index> rows(entries.size(), executor), columns(entries.size(), executor);
+  Buffer<Stored> values(entries.size(), executor);
+  parallel_for(executor, n * layout.lanes,
+               ListMirrored<Stored>{layout, entries.data(), rows.data(), columns.data(), values.data()});
+  return import_coordinates(n, n, entries.size(), rows, columns, executor).with_values(std::move(values));
+}
 
 struct IsBeyondFloat
 {
@@ -111,42 +126,34 @@ Triangle::Triangle(const CsrMatrix<Number> &by_slot, const Stages &stages, Side 
   const HalfRows rows{by_slot.pattern->view(), side};
   const SliceLayout slices = layout(stages);
   const std::size_t n_slices = layer_starts.size() - 1;
-  parallel_teams(executor, n_slices, Lanes{slices.height}, CountLayers{rows, slices, layer_starts.data()});
+  parallel_teams(executor, n_slices, Lanes{slices.height()}, CountLayers{rows, slices, layer_starts.data()});
   counts_to_starts(layer_starts);
-  columns = Buffer<Index>(layer_starts.read(n_slices) * slices.layer_size(), executor);
+  const std::size_t n_places = layer_starts.read(n_slices) * slices.layer_size();
 
-  const auto fill = [&]<typename Stored>(Buffer<Stored> stored) {
-    parallel_for(
-        executor, stages.n_slots() * slices.lanes,
-        FillLane<Number, Stored>{rows, by_slot.values.data(), slices, columns.data(), stored.data()});
-    values = std::move(stored);
+  const auto fill = [&]<typename Stored>(Buffer<TriangleEntry<Stored>> stored) {
+    parallel_for(executor, stages.n_slots() * slices.lanes,
+                 FillLane<Number, Stored>{rows, by_slot.values.data(), slices, stored.data()});
+    entries = std::move(stored);
   };
   if (in_float)
-    fill(Buffer<float>(columns.size(), executor));
+    fill(Buffer<TriangleEntry<float>>(n_places, executor));
   else
-    fill(Buffer<Number>(columns.size(), executor));
+    fill(Buffer<TriangleEntry<Number>>(n_places, executor));
 }
 
 Triangle Triangle::transposed(const Stages &stages) const
 {
-  const Executor &executor = stages.executor();
-  const std::size_t n = stages.n_slots();
-  Buffer<Index> mirrored_rows(columns.size(), executor), mirrored_columns(columns.size(), executor);
-  parallel_for(executor, n * stages.lanes,
-               ListMirrored{layout(stages), columns.data(), mirrored_rows.data(), mirrored_columns.data()});
-  const MappedPattern mirrored =
-      import_coordinates(n, n, columns.size(), mirrored_rows, mirrored_columns, executor);
-  const Side other_side = side == Side::lower ? Side::upper : Side::lower;
   return std::visit(
       [&](const auto &stored) {
-        return Triangle(mirrored.with_values(stored.clone()), stages, other_side, false);
+        return Triangle(mirror_image(stored, layout(stages), stages.n_slots()), stages,
+                        side == Side::lower ? Side::upper : Side::lower, false);
       },
-      values);
+      entries);
 }
 
 std::size_t Triangle::bytes() const
 {
-  return layer_starts.bytes() + columns.bytes() + std::visit([](const auto &v) { return v.bytes(); }, values);
+  return layer_starts.bytes() + std::visit([](const auto &stored) { return stored.bytes(); }, entries);
 }
 
 template <typename Number>

@@ -2,6 +2,7 @@
 
 #include "preconditioners/incomplete/stages.h"
 
+#include <bit>
 #include <cstdint>
 #include <variant>
 
@@ -13,7 +14,7 @@ namespace fela::internal
 struct SliceLayout
 {
   int lanes;
-  int height;
+  int height_bits;
   const Offset *layer_starts;
 
   struct Row
@@ -22,13 +23,23 @@ struct SliceLayout
     Index depth;  ///< The number of layers.
   };
 
-  FELA_HOST_DEVICE int layer_size() const { return lanes * height; }
+  FELA_HOST_DEVICE int height() const { return 1 << height_bits; }
+  FELA_HOST_DEVICE int layer_size() const { return lanes * height(); }
 
   FELA_HOST_DEVICE Row row(Index slot) const
   {
-    const Offset *start = layer_starts + slot / height;
-    return {start[0] * layer_size() + (slot & (height - 1)) * lanes, static_cast<Index>(start[1] - start[0])};
+    const Offset *start = layer_starts + (slot >> height_bits);
+    return {start[0] * layer_size() + (slot & (height() - 1)) * lanes,
+            static_cast<Index>(start[1] - start[0])};
   }
+};
+
+/// Column and value come in one load. Apart, the compiler fetches the value only once the column is there.
+template <typename Stored>
+struct alignas(2 * sizeof(Stored)) TriangleEntry
+{
+  Stored value;
+  Index column;
 };
 
 enum class Side : std::uint8_t
@@ -46,14 +57,13 @@ struct Triangle
   Triangle transposed(const Stages &stages) const;
   SliceLayout layout(const Stages &stages) const
   {
-    return {stages.lanes, stages.slice_height, layer_starts.data()};
+    return {stages.lanes, std::countr_zero(static_cast<unsigned>(stages.slice_height)), layer_starts.data()};
   }
   std::size_t bytes() const;
 
   Side side;
   Buffer<Offset> layer_starts;
-  Buffer<Index> columns;
-  std::variant<Buffer<float>, Buffer<double>> values;
+  std::variant<Buffer<TriangleEntry<float>>, Buffer<TriangleEntry<double>>> entries;
 };
 
 /// Whether rounding to float would keep seven digits of every value.
