@@ -73,6 +73,25 @@ Vector<Number>::operator=(const Vector &other) // NOLINT(*-self-assignment): bot
 }
 
 template <typename Number>
+Vector<Number> &Vector<Number>::operator=(Vector &&other) // NOLINT(*-noexcept-move-*)
+{
+  if (is_part && !other.is_part)
+    return *this = other;
+  Vector(std::move(other)).swap(*this);
+  return *this;
+}
+
+template <typename Number>
+Vector<Number> Vector<Number>::part_of(Vector &whole, size_type first, size_type n)
+{
+  require(first <= whole.size() && n <= whole.size() - first, "a vector of ", whole.size(),
+          " entries has no ", n, " from ", first, " on");
+  Vector part = wrap(whole.data() + first, n, whole.executor());
+  part.is_part = true;
+  return part;
+}
+
+template <typename Number>
 template <typename OtherNumber>
 Vector<Number> &Vector<Number>::operator=(const Vector<OtherNumber> &other)
 {

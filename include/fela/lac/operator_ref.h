@@ -49,6 +49,7 @@ struct OperatorRef
           auto &&arranged_dst = Access::arranged_like(model, dst);
           const auto &arranged_src = Access::arranged_like(model, const_cast<Vector &>(src));
           op.vmult(arranged_dst, arranged_src);
+          require(Access::flat(arranged_dst).data() == dst.data(), "vmult must not swap its result away");
         }),
         replayable(is_replayable(op))
   {

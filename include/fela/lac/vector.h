@@ -44,12 +44,17 @@ public:
     return Vector(Buffer<Number>::wrap(device_values, n, executor));
   }
 
+  /// As wrap(), but assigning a temporary to it copies the values, as it must for the block of a BlockVector.
+  static Vector part_of(Vector &whole, size_type first, size_type n);
+
   Vector(const Vector &other) : entries(other.entries.clone()) {}
-  Vector(Vector &&) noexcept = default;
+  Vector(Vector &&other) noexcept
+      : entries(std::move(other.entries)), is_part(std::exchange(other.is_part, false))
+  {}
 
   /// Takes over the other's size and executor too.
   Vector &operator=(const Vector &other);
-  Vector &operator=(Vector &&) noexcept = default;
+  Vector &operator=(Vector &&other); // NOLINT(*-noexcept-move-*): a part checks the size
 
   /// Sets every entry.
   Vector &operator=(Number s);
@@ -63,7 +68,11 @@ public:
   /// Takes over the other's size and executor, and allocates only if they differ.
   void reinit(const Vector &other, bool omit_zeroing_entries = false);
 
-  void swap(Vector &other) noexcept { entries.swap(other.entries); }
+  void swap(Vector &other) noexcept
+  {
+    entries.swap(other.entries);
+    std::swap(is_part, other.is_part);
+  }
 
   /// Inserts or adds the entries that the host vector stores.
   void import_elements(const ReadWriteVector<Number> &host, VectorOperation::values operation);
@@ -135,6 +144,7 @@ private:
   const Number *operand(const Vector &v) const;
 
   Buffer<Number> entries;
+  bool is_part = false;
 };
 
 template <typename Number>
