@@ -5,14 +5,12 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <limits>
 
 namespace fela::test
 {
 namespace
 {
 using Vector = DeviceVector<double>;
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 /// A system with its right-hand side, and x = 0.
 template <typename Number = double>
@@ -220,7 +218,7 @@ TEST_P(EveryMethod, ThrowsWhenTheStepsRunOut)
 
 TEST_P(EveryMethod, StopsAtOnceOnANanInTheRightHandSide)
 {
-  System system(tridiagonal(3), {1, nan, 1});
+  System system(tridiagonal(3), {1, not_a_number, 1});
   SolverControl control;
   EXPECT_EQ(solve(system, control), Verdict::not_finite);
   EXPECT_EQ(control.last_step(), 0);
@@ -238,7 +236,7 @@ TEST_P(EveryMethod, KeepsAFiniteIterateWhenAnOperatorTurnsToNan)
       const Opaque<> failing{[&](Vector &dst, const Vector &src) {
         is_matrix ? system.A.vmult(dst, src) : jacobi.vmult(dst, src);
         if (n_calls++ >= good_calls)
-          dst = nan;
+          dst = not_a_number;
       }};
       SolverControl control;
       system.x = 0;
@@ -263,7 +261,7 @@ TEST_P(EveryMethod, IgnoresWhatThePoolsMemoryHeld)
     stale.emplace_back(29 * 64);
     stale.emplace_back(30 * 64);
     for (Vector &v : stale)
-      v = nan;
+      v = not_a_number;
   }
   system.x = 0;
   solve(system, control);
@@ -304,6 +302,27 @@ TEST_P(EveryMethod, SolvesASaddlePointWithoutADiagonalEntry)
   SolverControl control(10, 1e-12);
   EXPECT_EQ(solve_with(system, control, PreconditionIdentity()), Verdict::converged);
   EXPECT_LT(distance(system.x, {1, 1, 1}), 1e-12);
+}
+
+TEST_P(EveryMethod, SolvesTheMatrixThatBreaksIncompleteCholesky)
+{
+  System system(from_dense({{3, -2, 0, 2}, {-2, 3, -2, 0}, {0, -2, 3, -2}, {2, 0, -2, 3}}), {3, -1, -1, 3});
+  SolverControl control(1000, 1e-12);
+  EXPECT_EQ(solve(system, control), Verdict::converged);
+  EXPECT_LT(distance(system.x, Values(4, 1)), 1e-11);
+}
+
+TEST_P(EveryMethod, ReturnsItsMemoryAlsoWhenItFails)
+{
+  System system(typical_matrix(9), random_values(81));
+  const std::size_t before = pool_statistics().bytes_in_use;
+  for (const unsigned max_steps : {1000, 3})
+  {
+    SolverControl control(max_steps, 1e-10);
+    system.x = 0;
+    EXPECT_EQ(solve(system, control), max_steps == 3 ? Verdict::out_of_steps : Verdict::converged);
+    EXPECT_EQ(pool_statistics().bytes_in_use, before);
+  }
 }
 
 TEST_P(EveryMethod, RefusesOperandsThatDoNotFit)

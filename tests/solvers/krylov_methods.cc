@@ -165,6 +165,46 @@ TEST_F(UnevenSystem, SettingsThatMakeNoSenseAreRefused)
   EXPECT_THROW(SolverRichardson<>(control, {0}).solve(A, x, b, jacobi), InvalidInput);
 }
 
+TEST(KrylovOnRealMatrices, GiveTheListedNorms)
+{
+  FELA_SKIP_WITHOUT_TEST_DATA();
+  const auto expect_norm = [](const char *name, double expected, const auto &solve) {
+    const auto A = read_matrix(data_path("matrices") / name);
+    Vector b(A.m()), x(A.m());
+    ReductionControl control(5000, 0, 1e-10);
+    solve(control, A, x, b = 1, PreconditionJacobi(A));
+    EXPECT_NEAR(x.l2_norm(), expected, 1e-6 * expected) << name;
+  };
+  expect_norm("sherman5.mtx", 9.39259862e+02,
+              [](auto &control, auto &&...task) { SolverBicgstab<>(control).solve(task...); });
+  expect_norm("sherman5.mtx", 9.39259862e+02,
+              [](auto &control, auto &&...task) { SolverGMRES<>(control, {150}).solve(task...); });
+  expect_norm("1138_bus.mtx", 9.57384313e+03,
+              [](auto &control, auto &&...task) { SolverMinRes<>(control).solve(task...); });
+}
+
+TEST(KrylovOnRealMatrices, AnUpdatedResidualCanFallFarBelowTheRecomputedOne)
+{
+  FELA_SKIP_WITHOUT_TEST_DATA();
+  const auto A = read_matrix(data_path("matrices/1138_bus.mtx"));
+  const Vector b = to_device(Values(A.m(), 1));
+  Vector x(A.m());
+  SolverControl control(10000, 1e-12 * b.l2_norm());
+  SolverMinRes<>(control).solve(A, x, b, PreconditionIdentity());
+  EXPECT_GT(residual_norm(A, x, b), 100 * control.tolerance());
+}
+
+TEST(GMRES, SeesPastPenaltyRowsWithJacobiFromTheLeft)
+{
+  HostMatrix matrix = tridiagonal(5);
+  matrix(0, 0) = matrix(4, 4) = 1e30;
+  const auto A = matrix.on_device();
+  ReductionControl control(10, 0, 1e-12);
+  Vector x(5);
+  SolverGMRES<>(control).solve(A, x, to_device({1e30, 0, 0, 0, 2e30}), PreconditionJacobi(A));
+  EXPECT_LT(distance(x, {1, 1.25, 1.5, 1.75, 2}), 1e-11);
+}
+
 TEST(GMRES, KeepsItsBasisOrthogonalWhenProductsCancel)
 {
   // Without round-off, 60 distinct eigenvalues take 60 steps. The largest make the first products cancel.

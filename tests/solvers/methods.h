@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/checks.h"
 #include "support/matrices.h"
 
 #include <fela/preconditioners/identity.h>
@@ -108,16 +109,4 @@ inline const std::vector<Method> all_methods{{"CG", Method::cg},
                                              {"GMRESTwiceOnTrueResidual", Method::careful_gmres},
                                              {"FGMRES", Method::fgmres},
                                              {"Richardson", Method::richardson}};
-
-/// Why `solve` threw NoConvergence, or `converged` if it did not.
-inline Verdict verdict_of(const std::function<void()> &solve)
-try
-{
-  solve();
-  return Verdict::converged;
-}
-catch (const NoConvergence &failure)
-{
-  return failure.verdict;
-}
 } // namespace fela::test
