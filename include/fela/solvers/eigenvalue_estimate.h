@@ -35,7 +35,7 @@ SpectrumEstimate spectrum_of_lanczos_matrix(const std::vector<double> &columns, 
 
 /// Estimates the extreme eigenvalues of P A, for a symmetric A and a positive definite P that act on vectors
 /// like `model`. It takes at least `least_steps` products unless there are fewer unknowns, and as many as the
-/// upper bound needs: 15 for a thousand unknowns, 19 for a million. It waits once, and its start vector is
+/// upper bound needs: 14 for a thousand unknowns, 19 for a million. It waits once, and its start vector is
 /// seeded. Throws InvalidInput if P proves indefinite or a value is not finite.
 template <typename Matrix, typename Preconditioner, typename VectorType>
 SpectrumEstimate estimate_spectrum(const Matrix &A, const Preconditioner &P, const VectorType &model,
