@@ -165,6 +165,15 @@ TEST_F(Command, UsesTheHostWithoutAGpuUnlessOneIsAskedFor)
   expect_refusal("solve T3.mtx --device cuda", "CUDA", "CUDA_VISIBLE_DEVICES=");
 }
 
+TEST_F(Command, DrawsAMatrix)
+{
+  EXPECT_EQ(run("info T3.mtx --picture a.png"), 0);
+  const std::string header("IHDR\0\0\3\xff\0\0\3\xff", 12); // 1023 x 1023 pixels
+  EXPECT_EQ(folder.read("a.png").find(header), 12);
+  expect_refusal("info --picture a.png", "requires file");
+  expect_refusal("info T3.mtx --picture absent/a.png", "cannot write");
+}
+
 TEST_F(Command, DescribesAMatrixTheBuildAndItself)
 {
   EXPECT_EQ(run("info T3.mtx --json"), 0);

@@ -37,7 +37,9 @@ struct SolveOptions : CommonOptions
 };
 
 struct InfoOptions : CommonOptions
-{};
+{
+  std::filesystem::path picture;
+};
 
 ExitStatus solve(const SolveOptions &options);
 ExitStatus info(const InfoOptions &options);

@@ -2,6 +2,7 @@
 #include "driver/command/status_line.h"
 
 #include <fela/driver/inspection.h>
+#include <fela/io/picture.h>
 
 #include <nlohmann/json.hpp>
 
@@ -39,6 +40,8 @@ Json describe_matrix(const InfoOptions &options)
   StatusLine status;
   const auto A = MatrixMarket::read_matrix(options.file, options.executor(), status.reading(options.file));
   status.show("inspecting");
+  if (!options.picture.empty())
+    write_sparsity_picture(options.picture, *A.csr().pattern);
   const double norm = A.frobenius_norm();
   const bool symmetric = A.is_symmetric();
   Json facts{{"rows", A.m()},
