@@ -29,8 +29,10 @@ bool memory_debugging()
   return enabled;
 }
 
-MemoryPool::MemoryPool(std::shared_ptr<Allocator> source, Limits initial_limits, std::string memory_name)
-    : allocator(std::move(source)), description(std::move(memory_name)), current_limits(initial_limits)
+MemoryPool::MemoryPool(std::shared_ptr<Allocator> source_allocator, Limits initial_limits,
+                       std::string memory_description)
+    : allocator(std::move(source_allocator)), description(std::move(memory_description)),
+      current_limits(initial_limits)
 {}
 
 MemoryPool::~MemoryPool()

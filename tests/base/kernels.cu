@@ -268,7 +268,7 @@ TEST(DeviceLoop, RefusesABodyThatWaitsOrAllocatesAndRecovers)
   if (default_executor().kind() == Executor::Kind::host)
     GTEST_SKIP() << "nothing is recorded on the host";
   const auto flag = Buffer<int>::zeros(1, default_executor());
-  const auto run = [&](std::function<void()> body) {
+  const auto run = [&](const std::function<void()> &body) {
     return [&, body] { DeviceLoop(flag.executor(), flag.data(), body).run(); };
   };
   EXPECT_THAT(run([&] { flag.read(); }), throws<Error>("cannot wait"));

@@ -157,7 +157,7 @@ void expect_stable_sort(std::size_t n, int bits)
 
   std::vector<Value> expected(n);
   std::iota(expected.begin(), expected.end(), 0);
-  std::ranges::stable_sort(expected, {}, [&](Value i) { return keys[i]; });
+  std::ranges::sort(expected, {}, [&](Value i) { return std::pair(keys[i], i); });
   std::ranges::sort(keys);
   EXPECT_EQ(order.to_host(), expected) << n << " keys of " << bits << " bits";
   EXPECT_EQ(sorted.to_host(), keys);
