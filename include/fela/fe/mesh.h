@@ -147,6 +147,9 @@ public:
   ReferenceCell reference_cell() const { return {shared->kind}; }
   bool is_mixed() const { return shared->mixed; }
 
+  /// Each cell's kind, on the host. Waits.
+  std::vector<CellKind> cell_kinds() const;
+
   MeshView view() const { return shared->view(); }
   const Arrays &arrays() const { return *shared; }
 

@@ -190,6 +190,17 @@ int id_of(const std::map<std::string, int> &names, const std::string &name, cons
 
 Mesh::Mesh(const MeshData &data, const Executor &executor) : Mesh(Importer(data).arrays(executor)) {}
 
+std::vector<CellKind> Mesh::cell_kinds() const
+{
+  const std::vector<Index> corners = is_mixed() ? shared->cell_vertices.to_host() : std::vector<Index>();
+  MeshView on_host = view();
+  on_host.cell_vertices = corners.data();
+  std::vector<CellKind> kinds(n_cells());
+  for (std::size_t cell = 0; cell < kinds.size(); ++cell)
+    kinds[cell] = on_host.reference_cell(cell).kind;
+  return kinds;
+}
+
 int Mesh::boundary_id(const std::string &name) const
 {
   return id_of(shared->boundary_names, name, "boundary");

@@ -178,13 +178,10 @@ std::array<std::vector<ChildFace>, 6> split_faces(ReferenceCell reference)
 Buffer<BoundaryFace> refine_boundary(const Mesh &mesh)
 {
   const auto parts = ByKind<std::array<std::vector<ChildFace>, 6>>::make(mesh.dimension(), split_faces);
-  const std::vector<Index> corners =
-      mesh.is_mixed() ? mesh.arrays().cell_vertices.to_host() : std::vector<Index>();
-  MeshView kinds = mesh.view();
-  kinds.cell_vertices = corners.data();
+  const std::vector<CellKind> kinds = mesh.cell_kinds();
   std::vector<BoundaryFace> faces;
   for (const auto &[cell, face, id] : mesh.boundary_faces().to_host())
-    for (const ChildFace &part : parts[kinds.reference_cell(cell)][face])
+    for (const ChildFace &part : parts[{kinds[cell]}][face])
       faces.push_back({(cell << mesh.dimension()) + part.child, part.face, id});
   return sorted_faces(std::move(faces), mesh.executor());
 }

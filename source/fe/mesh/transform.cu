@@ -7,7 +7,7 @@ namespace fela::GridTools
 {
 namespace
 {
-using PointMap = FunctionRef<Coordinates(const Coordinates &)>;
+using PointMap = std::function<Coordinates(const Coordinates &)>;
 
 /// Everything but the positions and the coarser meshes.
 Mesh::Arrays copy_of_cells(const Mesh &mesh)
@@ -19,7 +19,7 @@ Mesh::Arrays copy_of_cells(const Mesh &mesh)
   return copy;
 }
 
-Buffer<double> images(PointMap function, const Buffer<double> &points, int dimension)
+Buffer<double> images(const PointMap &function, const Buffer<double> &points, int dimension)
 {
   std::vector<double> coordinates = points.to_host();
   for (std::size_t k = 0; k < coordinates.size() / dimension; ++k)
@@ -52,7 +52,7 @@ struct PlaceMidpoints
 };
 } // namespace
 
-Mesh transform(PointMap function, const Mesh &mesh)
+Mesh transform(const PointMap &function, const Mesh &mesh)
 {
   Mesh::Arrays moved = copy_of_cells(mesh);
   moved.vertices = images(function, mesh.arrays().vertices, mesh.dimension());
