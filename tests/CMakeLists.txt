@@ -23,6 +23,7 @@ foreach(layer IN LISTS layers)
   target_link_libraries(test-${layer} PRIVATE fela-test-support)
   fela_test_on_each_back_end(${layer} ${layer} test-${layer})
 endforeach()
+target_compile_definitions(test-io PRIVATE FELA_IO_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/io")
 add_test(NAME solvers.without-graphs COMMAND test-solvers)
 set_tests_properties(solvers.without-graphs PROPERTIES
   LABELS solvers ENVIRONMENT "FELA_DEVICE=host-async;FELA_GRAPHS=0")

@@ -42,6 +42,16 @@ std::string_view Line::word(const char *what)
   return taken;
 }
 
+std::string_view Line::quoted(const char *what)
+{
+  const std::string_view text(next, end);
+  const std::size_t closing = text.rfind('"');
+  require(starts_with('"') && closing > 0, what, " must stand in double quotes");
+  next += closing + 1;
+  skip_blanks();
+  return text.substr(1, closing - 1);
+}
+
 std::uint64_t Line::unusual_whole_number(const char *what)
 {
   const std::string_view taken = word(what);

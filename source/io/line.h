@@ -29,6 +29,9 @@ public:
 
   std::string_view word(const char *what);
 
+  /// What stands between the next double quote and the line's last.
+  std::string_view quoted(const char *what);
+
   std::uint64_t whole_number(const char *what)
   {
     std::uint64_t value = 0;

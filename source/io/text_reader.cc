@@ -69,6 +69,16 @@ std::string_view TextReader::look_ahead()
   return {buffer.get(), kept + added};
 }
 
+std::string_view TextReader::next_bytes(std::string_view unused)
+{
+  position -= unused.size();
+  unfinished_line = unused;
+  const std::string_view bytes = look_ahead();
+  unfinished_line = {};
+  position += bytes.size();
+  return bytes;
+}
+
 std::string_view TextReader::next_block()
 {
   const std::string_view text = look_ahead();

@@ -8,6 +8,8 @@
 
 namespace fela::internal
 {
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Hands out a text file, gzipped file or pipe in blocks of whole lines, holding one block at a time.
 /// Failures throw InvalidInput with the bare cause; the caller adds the place.
 class TextReader
@@ -19,6 +21,10 @@ public:
 
   /// The next lines, valid until the next call; empty at the end.
   std::string_view next_block();
+
+  /// For data that are not all lines: the unused end of the last block, and as much more as fits into a
+  /// block.
+  std::string_view next_bytes(std::string_view unused);
 
   /// The length of all blocks so far.
   std::size_t bytes_read() const { return position; }

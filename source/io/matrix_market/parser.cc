@@ -91,7 +91,7 @@ Parser::Parser(const std::filesystem::path &path, double largest)
     }
   };
 
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  using internal::byte_order_mark;
   if (!has_text())
     refuse(1, "the file is empty");
   if (block.starts_with(byte_order_mark))
