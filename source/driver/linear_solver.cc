@@ -127,11 +127,18 @@ private:
     }
 
     record.outcome = describe(is_solved() ? Verdict::converged : verdict);
-    if (!is_solved() && residual.scaled <= 8 * epsilon * x.l2_norm())
+    if (!is_solved() && verdict != Verdict::out_of_steps && only_round_off_is_left())
       fail(Verdict::stalled,
            concatenate("what is left is round-off, so ", sizeof(Number) == 4 ? "single" : "double",
                        " precision cannot reach the tolerance of ", system.settings.tolerance));
     return verdict;
+  }
+
+  bool only_round_off_is_left() const
+  {
+    const Norms noise = estimate_round_off(system, x);
+    return error({std::fdim(residual.plain, noise.plain), std::fdim(residual.scaled, noise.scaled)}) <=
+           system.settings.tolerance;
   }
 
   /// While penalty rows settle, only the significant part of the residual falls.
@@ -173,8 +180,7 @@ private:
     const SolveReport::Attempt &first = report.attempts.front();
     if (report.attempts.size() == 1)
       return first.outcome;
-    return concatenate("all ", report.attempts.size(),
-                       " methods failed, so the matrix may be singular; for the first, ", first.outcome);
+    return concatenate("all ", report.attempts.size(), " methods failed; for the first, ", first.outcome);
   }
 
   SolveReport finish()

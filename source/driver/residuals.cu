@@ -1,5 +1,6 @@
 #include "driver/residuals.h"
 
+#include <fela/base/hash.h>
 #include <fela/base/parallel.h>
 
 #include <cmath>
@@ -44,6 +45,13 @@ struct SubtractProduct
     return ThreeNorms::of(difference, scale, r);
   }
 };
+
+template <typename Number>
+struct FlipSignsAtRandom
+{
+  Number *x;
+  FELA_HOST_DEVICE void operator()(std::size_t i) const { x[i] = hash(i) % 2 == 0 ? x[i] : -x[i]; }
+};
 } // namespace
 
 template <typename Number>
@@ -69,6 +77,20 @@ Residual measure_residual(const System<Number> &system, DeviceVector<Number> &r,
   return {{sums.plain.root(), sums.scaled.root()}, sums.other.root()};
 }
 
+// With random signs the terms of a row no longer cancel, so the product shows their size.
+template <typename Number>
+Norms estimate_round_off(const System<Number> &system, const DeviceVector<Number> &x)
+{
+  DeviceVector<Number> flipped = x, terms(x.size(), x.executor());
+  parallel_for(x.executor(), x.size(), FlipSignsAtRandom<Number>{flipped.data()});
+  system.matrix.vmult(terms, flipped);
+  const Norms norms = measure_start(system, x, terms).b;
+  constexpr double error = 4 * std::numeric_limits<Number>::epsilon();
+  return {error * norms.plain, error * norms.scaled};
+}
+
+template Norms estimate_round_off(const System<float> &, const DeviceVector<float> &);
+template Norms estimate_round_off(const System<double> &, const DeviceVector<double> &);
 template StartNorms measure_start(const System<float> &, const DeviceVector<float> &,
                                   const DeviceVector<float> &);
 template StartNorms measure_start(const System<double> &, const DeviceVector<double> &,

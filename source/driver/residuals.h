@@ -31,4 +31,8 @@ StartNorms measure_start(const System<Number> &system, const DeviceVector<Number
 template <typename Number>
 Residual measure_residual(const System<Number> &system, DeviceVector<Number> &r,
                           const DeviceVector<Number> &x, const DeviceVector<Number> &b);
+
+/// About the most that round-off in x and in its product adds to a residual.
+template <typename Number>
+Norms estimate_round_off(const System<Number> &system, const DeviceVector<Number> &x);
 } // namespace fela::internal
