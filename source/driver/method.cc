@@ -1,5 +1,6 @@
 #include "driver/method.h"
 
+#include <fela/preconditioners/chebyshev.h>
 #include <fela/preconditioners/ic.h>
 #include <fela/preconditioners/identity.h>
 #include <fela/preconditioners/ilu.h>
@@ -51,6 +52,17 @@ CUDAWrappers::SolverDirect<Number> factorise(const System<Number> &system, std::
   return factorise_by("LU_host");
 }
 
+template <typename Number>
+PreconditionChebyshev<Matrix<Number>> make_chebyshev(const System<Number> &system)
+{
+  constexpr unsigned degree = 4;
+  constexpr double smoothing_range = 30;
+  PreconditionChebyshev<Matrix<Number>> chebyshev;
+  chebyshev.initialize(system.working_matrix(), {degree, smoothing_range});
+  chebyshev.estimate_eigenvalues(system.inspection.row_scales);
+  return chebyshev;
+}
+
 /// Colours cost steps, and repay that only with enough rows to fill a GPU.
 template <typename Number>
 EliminationOrder elimination_order(const Matrix<Number> &A)
@@ -82,7 +94,7 @@ struct Method<Number>::Parts
 {
   std::variant<PreconditionIdentity, PreconditionJacobi<Matrix<Number>>,
                PreconditionJacobi<RowScales<Number>>, CUDAWrappers::PreconditionILU<Number>,
-               CUDAWrappers::PreconditionIC<Number>>
+               CUDAWrappers::PreconditionIC<Number>, PreconditionChebyshev<Matrix<Number>>>
       preconditioner;
   CUDAWrappers::SolverDirect<Number> factors;
   NullSpace<Number> null_space; ///< In the working order.
@@ -131,6 +143,9 @@ void Method<Number>::set_up()
     break;
   case PreconditionerKind::scaling:
     preconditioner = PreconditionJacobi(RowScales<Number>{system});
+    break;
+  case PreconditionerKind::chebyshev:
+    preconditioner = make_chebyshev(system);
     break;
   case PreconditionerKind::ilu:
     preconditioner = CUDAWrappers::PreconditionILU<Number>(A, elimination_order(A));

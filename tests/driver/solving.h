@@ -14,8 +14,8 @@ using Vector = DeviceVector<double>;
 inline constexpr SolverKind iterative_solvers[] = {SolverKind::cg, SolverKind::gmres, SolverKind::fgmres,
                                                    SolverKind::bicgstab, SolverKind::minres};
 inline constexpr PreconditionerKind all_preconditioners[] = {
-    PreconditionerKind::none, PreconditionerKind::jacobi, PreconditionerKind::scaling,
-    PreconditionerKind::ilu, PreconditionerKind::ic};
+    PreconditionerKind::none,      PreconditionerKind::jacobi, PreconditionerKind::scaling,
+    PreconditionerKind::chebyshev, PreconditionerKind::ilu,    PreconditionerKind::ic};
 
 inline Settings naming(SolverKind solver, PreconditionerKind preconditioner = PreconditionerKind::automatic)
 {
