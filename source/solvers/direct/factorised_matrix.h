@@ -13,7 +13,7 @@ public:
   using Vector = DeviceVector<double>;
 
   /// Throws InvalidInput if the matrix is singular to working precision, or not definite enough for Cholesky.
-  FactorisedMatrix(std::shared_ptr<const CsrPattern> pattern, Vector values, DirectMethod method);
+  FactorisedMatrix(std::shared_ptr<const CsrPattern> sparsity, Vector entries, DirectMethod method);
 
   const CsrPattern &pattern() const { return *shared_pattern; }
   bool has_values(const Vector &others) const;
