@@ -6,6 +6,7 @@
 #include <fela/preconditioners/ilu.h>
 #include <fela/preconditioners/jacobi.h>
 #include <fela/solvers/solver_cg.h>
+#include <fela/solvers/solver_gmres.h>
 
 #include <bit>
 #include <cmath>
@@ -286,6 +287,21 @@ TEST_P(IncompleteFactors, BeatJacobiOnRealMatrices)
     const unsigned jacobi_steps = solve(A, x, b, PreconditionJacobi(A), 1e-9);
     EXPECT_LT(solve(A, x, b, IC(A, GetParam()), 1e-9), 0.7 * jacobi_steps) << name;
     EXPECT_NEAR(x.l2_norm() / known, 1, 1e-7) << name;
+  }
+}
+
+TEST_P(IncompleteFactors, SolveOilReservoirs)
+{
+  FELA_SKIP_WITHOUT_TEST_DATA();
+  for (const auto &[name, known] :
+       {std::pair{"sherman5.mtx", 9.39259862e+02}, {"orsirr_1.mtx", 3.83985412e+00}})
+  {
+    const auto A = read_matrix(data_path("matrices") / name);
+    const Vector b = to_device(Values(A.m(), 1));
+    Vector x(A.m());
+    SolverControl control(500, 1e-8 * b.l2_norm());
+    SolverFGMRES<>(control).solve(A, x, b, ILU(A, GetParam()));
+    EXPECT_NEAR(x.l2_norm() / known, 1, 1e-6) << name;
   }
 }
 } // namespace
