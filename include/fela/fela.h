@@ -13,6 +13,7 @@
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
+#include <fela/multigrid/amg.h>
 #include <fela/preconditioners/block_jacobi.h>
 #include <fela/preconditioners/ic.h>
 #include <fela/preconditioners/identity.h>

@@ -59,6 +59,19 @@ struct IgnoreVector
 } // namespace
 
 template <typename Number>
+SpectrumEstimate run_lanczos(const OperatorRef<Number> &A, const OperatorRef<Number> &preconditioner,
+                             DeviceVector<Number> &start, std::size_t steps)
+{
+  Buffer<Recorder> recorder(1, start.executor());
+  Buffer<double> columns(2 * steps, start.executor());
+  Lanczos<Number> lanczos(A, preconditioner, start);
+  lanczos.measure(StartRecording{recorder.data(), columns.data()});
+  for (std::size_t step = 0; step < steps; ++step)
+    lanczos.step(recorder.data(), IgnoreVector{});
+  return spectrum_of_lanczos_matrix(columns.to_host(), epsilon<Number>);
+}
+
+template <typename Number>
 SpectrumEstimate estimate_spectrum(const OperatorRef<Number> &A, const OperatorRef<Number> &preconditioner,
                                    const DeviceVector<Number> &model, unsigned least_steps)
 {
@@ -68,18 +81,15 @@ SpectrumEstimate estimate_spectrum(const OperatorRef<Number> &A, const OperatorR
     return {};
   DeviceVector<Number> start = uninitialised_like(model);
   parallel_for(model.executor(), n, RandomStart<Number>{start.data(), {preconditioner, model}});
-
-  Buffer<Recorder> recorder(1, model.executor());
-  Buffer<double> columns(2 * steps, model.executor());
-  Lanczos<Number> lanczos(A, preconditioner, start);
-  lanczos.measure(StartRecording{recorder.data(), columns.data()});
-  for (std::size_t step = 0; step < steps; ++step)
-    lanczos.step(recorder.data(), IgnoreVector{});
-  return spectrum_of_lanczos_matrix(columns.to_host(), epsilon<Number>);
+  return run_lanczos(A, preconditioner, start, steps);
 }
 
 template SpectrumEstimate estimate_spectrum(const OperatorRef<float> &, const OperatorRef<float> &,
                                             const DeviceVector<float> &, unsigned);
 template SpectrumEstimate estimate_spectrum(const OperatorRef<double> &, const OperatorRef<double> &,
                                             const DeviceVector<double> &, unsigned);
+template SpectrumEstimate run_lanczos(const OperatorRef<float> &, const OperatorRef<float> &,
+                                      DeviceVector<float> &, std::size_t);
+template SpectrumEstimate run_lanczos(const OperatorRef<double> &, const OperatorRef<double> &,
+                                      DeviceVector<double> &, std::size_t);
 } // namespace fela::internal

@@ -25,6 +25,11 @@ template <typename Number>
 SpectrumEstimate estimate_spectrum(const OperatorRef<Number> &A, const OperatorRef<Number> &preconditioner,
                                    const DeviceVector<Number> &model, unsigned least_steps);
 
+/// Exactly `steps` steps from a start vector, which is overwritten.
+template <typename Number>
+SpectrumEstimate run_lanczos(const OperatorRef<Number> &A, const OperatorRef<Number> &preconditioner,
+                             DeviceVector<Number> &start, std::size_t steps);
+
 /// The steps that make SpectrumEstimate::upper_bound() safe for n unknowns.
 unsigned safe_lanczos_steps(std::size_t n);
 

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <fela/lac/operator_ref.h>
+#include <fela/lac/sparse_matrix.h>
+
+#include <cstdint>
+#include <iosfwd>
+#include <memory>
+#include <vector>
+
+namespace fela
+{
+struct AMGStatistics
+{
+  /// Of the cycle: a finest matrix in half precision with float below it, all float, or all double.
+  enum class Precision : std::uint8_t
+  {
+    half,
+    single,
+    full
+  };
+
+  struct Level
+  {
+    std::size_t rows;
+    std::size_t entries;
+    std::size_t prolongation_entries; ///< From this level to the finer one.
+    std::size_t smoothing_steps;      ///< 0 on a level that is solved exactly.
+  };
+
+  /// All levels' entries, and rows, over those of the finest.
+  double operator_complexity() const;
+  double grid_complexity() const;
+
+  std::vector<Level> levels;
+  Precision precision = Precision::half;
+};
+
+/// Algebraic multigrid by smoothed aggregation, set up and applied on the matrix's executor. One application
+/// is one V-cycle: a fixed linear operator, symmetric and definite if the matrix is, that suits any Krylov
+/// method. It works in as low a precision as the matrix allows, keeps no reference to the matrix, and has
+/// work vectors of its own, so one thread at a time may apply it.
+template <typename Number = double>
+class PreconditionAMG
+{
+public:
+  using value_type = Number;
+  using Vector = DeviceVector<Number>;
+  using Matrix = CUDAWrappers::SparseMatrix<Number>;
+
+  struct AdditionalData
+  {
+    /// The unknowns of a node, which are neighbours in the numbering.
+    unsigned block_size = 1;
+
+    /// Two or three for each node in turn. With as many unknowns to a node, the rigid-body modes are used.
+    Vector coordinates = {};
+
+    /// Replaces the default of a constant for each component, and the rigid-body modes.
+    std::vector<Vector> near_null_space = {};
+
+    /// False for convection; then use BiCGStab or GMRES. The set-up does not check.
+    bool symmetric = true;
+
+    /// Double precision throughout, and smoothers that rest on no estimate. It is about half as fast.
+    bool full_precision = false;
+  };
+
+  static constexpr std::size_t most_modes = 64;
+
+  PreconditionAMG();
+  explicit PreconditionAMG(const Matrix &A, const AdditionalData &data = {});
+  PreconditionAMG(PreconditionAMG &&) noexcept;
+  PreconditionAMG &operator=(PreconditionAMG &&) noexcept;
+  ~PreconditionAMG();
+
+  /// Throws InvalidInput for data that does not fit the matrix, and naming the row for a zero on the
+  /// diagonal.
+  void initialize(const Matrix &A, const AdditionalData &data = {});
+
+  /// For new values in the same pattern. It keeps the aggregates and recomputes every level's values, so call
+  /// initialize() again once the directions of strong coupling have changed.
+  void update(const Matrix &A);
+
+  template <typename VectorType>
+  void vmult(VectorType &dst, const VectorType &src) const
+  {
+    apply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src));
+  }
+
+  /// Only for a symmetric matrix.
+  template <typename VectorType>
+  void Tvmult(VectorType &dst, const VectorType &src) const
+  {
+    require_symmetry();
+    vmult(dst, src);
+  }
+
+  std::size_t m() const;
+  std::size_t n() const { return m(); }
+  const AMGStatistics &statistics() const;
+
+  /// In bytes, without what is shared with the matrix.
+  std::size_t memory_consumption() const;
+
+  /// A table of the levels, then the complexities, precision and memory.
+  void print(std::ostream &out) const;
+
+  static constexpr bool is_replayable() { return true; }
+
+private:
+  struct State;
+
+  State &initialised() const;
+  void apply(Vector &dst, const Vector &src) const;
+  void require_symmetry() const;
+
+  std::unique_ptr<State> state;
+};
+} // namespace fela

@@ -1,0 +1,340 @@
+#include "multigrid/aggregation.h"
+
+#include <fela/base/atomics.h>
+#include <fela/lac/rows.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+// A root takes all its strong neighbours, and no two roots may share one. In each round every candidate
+// claims its neighbourhood with a hashed priority, and those who keep all their claims win. The first rounds
+// admit only the highest priorities, so most nodes are ruled out before they ever claim. The nodes left
+// between the neighbourhoods then join the aggregate to which they are coupled most.
+
+namespace fela::multigrid
+{
+namespace
+{
+constexpr Index no_root = -1;
+constexpr int n_claim_rounds = 8;
+constexpr int n_join_rounds = 3;
+
+struct Graph : PatternView
+{
+  const float *weights;
+  const float *thresholds;
+
+  FELA_HOST_DEVICE bool takes_part(Index node) const
+  {
+    return thresholds[node] < std::numeric_limits<float>::infinity();
+  }
+
+  /// Calls `use(neighbour, weight, is_strong, gather(neighbour))` for the member's share of the neighbours
+  /// that take part and have a positive weight.
+  template <typename Gather, typename Use>
+  FELA_HOST_DEVICE void for_each_neighbour(const Team &team, Index node, const Gather &gather,
+                                           const Use &use) const
+  {
+    constexpr int batch = 4; // loads in flight
+    const Offset first = begin(node);
+    const float own_threshold = thresholds[node];
+    for (Index j = team.rank, n = length(node); j < n; j += batch * team.size)
+    {
+      Index other[batch];
+      float weight[batch], threshold[batch];
+      decltype(gather(0)) gathered[batch];
+      for (int b = 0; b < batch; ++b)
+      {
+        const bool exists = j + b * team.size < n;
+        other[b] = exists ? columns[first + j + b * team.size] : node;
+        weight[b] = exists ? weights[first + j + b * team.size] : 0;
+      }
+      for (int b = 0; b < batch; ++b)
+      {
+        threshold[b] = thresholds[other[b]];
+        gathered[b] = gather(other[b]);
+      }
+      for (int b = 0; b < batch; ++b)
+        if (weight[b] > 1e-12F && threshold[b] < std::numeric_limits<float>::infinity())
+          use(other[b], weight[b], weight[b] * weight[b] >= own_threshold * threshold[b], gathered[b]);
+    }
+  }
+};
+
+/// Runs `step(team, node)` for the nodes where `step.is_active(node)`. Few are, so a team looks through
+/// several.
+template <typename Step>
+struct ForActiveNodes
+{
+  Step step;
+  Index n_nodes;
+  int nodes_per_team;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t group) const
+  {
+    const auto begin = static_cast<Index>(group * nodes_per_team),
+               end = std::min(n_nodes, begin + nodes_per_team);
+    for (Index first = begin; first < end; first += team.size)
+    {
+      const bool is_active = first + team.rank < end && step.is_active(first + team.rank);
+      const unsigned active = team.reduce(is_active ? 1U << team.rank : 0, Sum<unsigned>{});
+      for (int member = 0; member < team.size && active >> member != 0; ++member)
+        if ((active >> member & 1) != 0)
+          step(team, first + member);
+    }
+  }
+};
+
+template <typename Step>
+void for_active_nodes(const CsrPattern &nodes, const Step &step, std::size_t scratch_per_lane = 0)
+{
+  const int lanes = Lanes::for_items(nodes.mean_row_length()).size;
+  const int per_team =
+      static_cast<int>(std::clamp<std::size_t>(std::bit_floor(nodes.n_rows * lanes >> 18), 1, lanes));
+  parallel_teams(nodes.executor(), (nodes.n_rows + per_team - 1) / per_team,
+                 Lanes{lanes, lanes * scratch_per_lane},
+                 ForActiveNodes<Step>{step, static_cast<Index>(nodes.n_rows), per_team});
+}
+
+struct ClaimRound
+{
+  Graph graph;
+  int round;
+  std::uint32_t least_priority;
+  Index *roots;
+  std::uint8_t *is_ruled_out;
+  std::int64_t *claims;
+
+  /// A bijection, so that no two nodes tie.
+  FELA_HOST_DEVICE static std::uint32_t priority(Index node)
+  {
+    auto x = static_cast<std::uint32_t>(node) + 0x9e3779b9U;
+    x = (x ^ x >> 16) * 0x85ebca6bU;
+    x = (x ^ x >> 13) * 0xc2b2ae35U;
+    return x ^ x >> 16;
+  }
+
+  /// Later rounds outrank earlier ones, so claims need no clearing.
+  FELA_HOST_DEVICE std::int64_t claim_of(Index node) const
+  {
+    return std::int64_t{round + 1} << 32 | priority(node);
+  }
+};
+
+struct Claim : ClaimRound
+{
+  FELA_HOST_DEVICE bool is_active(Index node) const
+  {
+    return priority(node) >= least_priority && is_ruled_out[node] == 0 && roots[node] == no_root &&
+           graph.takes_part(node);
+  }
+
+  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
+  {
+    enum : int
+    {
+      none_strong,
+      all_free,
+      some_taken
+    };
+    int neighbours = none_strong;
+    graph.for_each_neighbour(
+        team, node, [&](Index other) { return roots[other]; },
+        [&](Index, float, bool is_strong, Index root) {
+          if (is_strong)
+            neighbours = std::max<int>(neighbours, root == no_root ? all_free : some_taken);
+        });
+    if (team.reduce(neighbours, Max<int>{}) != all_free)
+    {
+      if (team.is_leader())
+        is_ruled_out[node] = 1;
+      return;
+    }
+    graph.for_each_neighbour(
+        team, node, [](Index) { return 0; },
+        [&](Index other, float, bool is_strong, int) {
+          if (is_strong)
+            atomic_max(claims[other], claim_of(node));
+        });
+    if (team.is_leader())
+      atomic_max(claims[node], claim_of(node));
+  }
+};
+
+struct Settle : ClaimRound
+{
+  FELA_HOST_DEVICE bool is_active(Index node) const
+  {
+    return priority(node) >= least_priority && claims[node] == claim_of(node);
+  }
+
+  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
+  {
+    int n_lost = 0;
+    graph.for_each_neighbour(
+        team, node, [&](Index other) { return claims[other]; },
+        [&](Index, float, bool is_strong, std::int64_t claim) {
+          n_lost += is_strong && claim != claim_of(node);
+        });
+    if (team.reduce(n_lost, Sum<int>{}) > 0)
+      return;
+    graph.for_each_neighbour(
+        team, node, [](Index) { return 0; },
+        [&](Index other, float, bool is_strong, int) {
+          if (is_strong)
+            roots[other] = node;
+        });
+    if (team.is_leader())
+      roots[node] = node;
+  }
+};
+
+struct Join
+{
+  struct Offer
+  {
+    Index root;
+    float weight;
+  };
+  static constexpr int offers_per_lane = 8;
+
+  Graph graph;
+  bool needs_strong_coupling;
+  int most_offers;
+  const Index *roots;
+  Index *new_roots;
+
+  FELA_HOST_DEVICE bool is_active(Index node) const
+  {
+    return roots[node] == no_root && graph.takes_part(node);
+  }
+
+  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
+  {
+    // Each member keeps the offers that it found; in a very long row, the first few will do.
+    Offer *offers = team.scratch<Offer>() + team.rank;
+    int n = 0;
+    graph.for_each_neighbour(
+        team, node, [&](Index other) { return roots[other]; },
+        [&](Index, float weight, bool is_strong, Index root) {
+          if (root != no_root && (is_strong || !needs_strong_coupling) && n + team.size <= most_offers)
+          {
+            offers[n] = {root, weight};
+            n += team.size;
+          }
+        });
+
+    Offer best{no_root, 0};
+    for (Index root = no_root;;)
+    {
+      Index next = Min<Index>::identity();
+      float weight = 0;
+      for (int i = 0; i < n; i += team.size)
+        if (offers[i].root == root)
+          weight += offers[i].weight;
+        else if (offers[i].root > root)
+          next = std::min(next, offers[i].root);
+      if (weight = team.reduce(weight, Sum<float>{}); weight > best.weight)
+        best = {root, weight};
+      if (root = team.reduce(next, Min<Index>{}); root == Min<Index>::identity())
+        break;
+    }
+    if (team.is_leader())
+      new_roots[node] = best.root;
+  }
+};
+
+struct CountMembers
+{
+  const Index *roots;
+  Offset *is_member;
+  Index *is_root;
+
+  struct Totals
+  {
+    Index n_members;
+    Index n_roots;
+    FELA_HOST_DEVICE friend Totals operator+(Totals a, Totals b)
+    {
+      return {a.n_members + b.n_members, a.n_roots + b.n_roots};
+    }
+  };
+
+  FELA_HOST_DEVICE Totals operator()(std::size_t node) const
+  {
+    const Totals own{roots[node] != no_root, roots[node] == static_cast<Index>(node)};
+    is_member[node] = own.n_members;
+    is_root[node] = own.n_roots;
+    return own;
+  }
+};
+
+struct WriteAggregate
+{
+  const Index *roots;
+  const Index *number_of_root;
+  const Offset *starts;
+  Index *columns;
+
+  FELA_HOST_DEVICE void operator()(std::size_t node) const
+  {
+    if (roots[node] != no_root)
+      columns[starts[node]] = number_of_root[roots[node]];
+  }
+};
+
+/// The root of each node, or no_root.
+Buffer<Index> find_roots(const CsrPattern &nodes, const Graph &graph)
+{
+  const Executor &executor = nodes.executor();
+  auto roots = Buffer<Index>::filled_with_bytes(0xff, nodes.n_rows, executor);
+  auto is_ruled_out = Buffer<std::uint8_t>::zeros(nodes.n_rows, executor);
+  auto claims = Buffer<std::int64_t>::zeros(nodes.n_rows, executor);
+  for (int round = 0; round < n_claim_rounds; ++round)
+  {
+    const double admitted =
+        round < 3 ? std::min(1.0, std::pow(4.0, round) / (2 * nodes.mean_row_length())) : 1;
+    const ClaimRound state{graph,
+                           round,
+                           static_cast<std::uint32_t>((1 - admitted) * 0xffffffffU),
+                           roots.data(),
+                           is_ruled_out.data(),
+                           claims.data()};
+    for_active_nodes(nodes, Claim{state});
+    for_active_nodes(nodes, Settle{state});
+  }
+
+  const int most_offers = Lanes::for_items(nodes.mean_row_length()).size * Join::offers_per_lane;
+  for (int round = 0; round < n_join_rounds; ++round)
+  {
+    const Buffer<Index> earlier = roots.clone();
+    for_active_nodes(nodes, Join{graph, round == 0, most_offers, earlier.data(), roots.data()},
+                     Join::offers_per_lane * sizeof(Join::Offer));
+  }
+  return roots;
+}
+} // namespace
+
+std::shared_ptr<const CsrPattern> aggregate(const CsrPattern &nodes, const Couplings &couplings)
+{
+  const Executor &executor = nodes.executor();
+  const std::size_t n = nodes.n_rows;
+  const Buffer<Index> roots =
+      find_roots(nodes, {nodes.view(), couplings.weights.data(), couplings.thresholds.data()});
+
+  Buffer<Offset> starts(n + 1, executor);
+  Buffer<Index> number_of_root(n + 1, executor);
+  const auto totals =
+      parallel_reduce(executor, n, CountMembers{roots.data(), starts.data(), number_of_root.data()},
+                      Sum<CountMembers::Totals>{});
+  counts_to_starts(starts);
+  counts_to_starts(number_of_root);
+  Buffer<Index> columns(totals.n_members, executor);
+  parallel_for(executor, n,
+               WriteAggregate{roots.data(), number_of_root.data(), starts.data(), columns.data()});
+  return std::make_shared<CsrPattern>(
+      CsrPattern{n, static_cast<std::size_t>(totals.n_roots), std::move(starts), std::move(columns)});
+}
+} // namespace fela::multigrid

@@ -1,0 +1,91 @@
+#include "multigrid/coarse_inverse.h"
+
+#include <fela/lac/block_rows.h>
+
+#include <cmath>
+
+namespace fela::multigrid
+{
+namespace
+{
+/// Gauss-Jordan elimination in place, with the pivots in order: coarse matrices are definite or nearly so.
+struct Invert
+{
+  BlockView<const double> A;
+  int n;
+  const double *scale;
+  const double *mass;
+  double noise;
+  double *inverse;
+
+  static std::size_t scratch_bytes(std::size_t n) { return n * (n + 3) * sizeof(double); }
+
+  FELA_HOST_DEVICE double operator()(const Team &team, std::size_t) const
+  {
+    double *a = team.scratch<double>(), *pivot_row = a + n * n, *pivot_column = pivot_row + n,
+           *length = pivot_column + n;
+    const Team part = team.split(32);
+    const auto for_own_rows = [&](const auto &use) {
+      for (int i = team.rank / part.size; i < n; i += team.size / part.size)
+        use(i);
+    };
+
+    for (int i = team.rank; i < n * n; i += team.size)
+      a[i] = 0;
+    for (int i = team.rank; i < n; i += team.size)
+      length[i] = mass != nullptr ? std::sqrt(mass[i]) * std::abs(scale[i]) : 1;
+    team.sync();
+    for_own_rows([&](int i) {
+      PlainRow(A, i).for_each(
+          part, [&](Index column) { return std::abs(scale[column]); },
+          [&](Index, Index column, double value, double factor) {
+            a[i * n + column] = scale[i] * value * factor;
+          });
+    });
+
+    for (int k = 0; k < n; ++k)
+    {
+      team.sync();
+      for (int i = team.rank; i < n; i += team.size)
+      {
+        // The null vector behind a vanishing pivot spreads over all unknowns, and gathers all their noise.
+        const double pivot = std::abs(a[k * n + k]) > noise * n * length[k] * length[k] ? a[k * n + k] : 1;
+        pivot_row[i] = (i == k ? 1 : a[k * n + i]) / pivot;
+        pivot_column[i] = a[i * n + k];
+      }
+      team.sync();
+      for_own_rows([&](int i) {
+        for (int j = part.rank; j < n; j += part.size)
+          a[i * n + j] = i == k ? pivot_row[j] : (j == k ? 0 : a[i * n + j]) - pivot_column[i] * pivot_row[j];
+      });
+    }
+
+    double softness = 0;
+    for_own_rows([&](int i) {
+      double sum = 0;
+      for (int j = part.rank; j < n; j += part.size)
+      {
+        inverse[i * n + j] = a[i * n + j];
+        sum += std::abs(a[i * n + j]) * length[j];
+      }
+      softness = Max<double>{}(softness, part.reduce(sum, Sum<double>{}) * length[i]);
+    });
+    return softness;
+  }
+};
+} // namespace
+
+CoarseInverse invert(const BlockCsr &A, const RowFacts &facts, const Buffer<double> &mass, double noise)
+{
+  const Executor &executor = A.executor();
+  const std::size_t n = A.n_rows();
+  Buffer<double> values(n * n, executor);
+  const double softness = internal::wait_for_result<double>(executor, [&](const auto &post) {
+    parallel_teams(
+        executor, 1, Block<1024>{Invert::scratch_bytes(n)},
+        Invert{A.view(), static_cast<int>(n), facts.scale.data(), mass.data(), noise, values.data()},
+        Max<double>{}, post);
+  });
+  return {std::move(values), softness};
+}
+} // namespace fela::multigrid

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "multigrid/row_facts.h"
+
+#include <fela/lac/product_matrix.h>
+#include <fela/multigrid/cycle.h>
+
+#include <cmath>
+
+/// Turns the set-up's matrices into the scaled operators that the cycle applies.
+namespace fela::multigrid
+{
+/// A factor for each row or column, made from a level's scale. Right-hand sides take the scale with its sign,
+/// and unknowns without.
+struct Scaling
+{
+  const double *scale;
+  bool is_signed;
+  bool is_inverse;
+
+  FELA_HOST_DEVICE double operator()(Index i) const { return of(scale[i]); }
+  FELA_HOST_DEVICE double of(double s) const
+  {
+    s = is_signed ? s : std::abs(s);
+    return is_inverse && s != 0 ? 1 / s : s;
+  }
+};
+
+/// rows(i) A[i][j] columns(j), with the pattern of A.
+template <typename Number>
+std::unique_ptr<const LevelOperator<Number>> scaled_operator(const BlockCsr &A, Scaling rows,
+                                                             Scaling columns);
+
+/// The same in a layout for products.
+template <typename Number>
+std::unique_ptr<const LevelOperator<Number>>
+scaled_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values, Scaling rows,
+                Scaling columns);
+
+/// The scaled matrix in half precision. What rounding takes from a row's sum is put back on its diagonal, so
+/// that smooth vectors keep their low energy.
+std::unique_ptr<const LevelOperator<float>>
+half_precision_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values,
+                        const Buffer<double> &scale, const Buffer<double> &row_sums);
+
+/// A dense matrix, by rows. It stays in double precision.
+template <typename Number>
+std::unique_ptr<const LevelOperator<Number>> dense_operator(Buffer<double> values, std::size_t n);
+} // namespace fela::multigrid

@@ -1,0 +1,111 @@
+#include "multigrid/prolongation.h"
+#include "multigrid/strength.h"
+
+#include <fela/lac/block_rows.h>
+
+#include <cmath>
+
+namespace fela::multigrid
+{
+namespace
+{
+/// Turns a row of A T, in place, into that of the prolongation.
+struct JacobiStep
+{
+  BlockView<double> P;
+  BlockView<const double> T;
+  const double *scale;
+  double damping;
+
+  FELA_HOST_DEVICE Index aggregate_of(Index node) const
+  {
+    return T.length(node) > 0 ? T.columns[T.begin(node)] : -1;
+  }
+};
+
+struct BlockJacobiStep : JacobiStep
+{
+  const float *radius;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t i) const
+  {
+    const PlainRow row(P, i);
+    const Index own = aggregate_of(row.node);
+    const double factor =
+        radius[i] >= RowFacts::least_coupled_radius ? -damping * scale[i] * std::abs(scale[i]) : 0;
+    for (Index j = team.rank; j < row.length; j += team.size)
+      row.values[j] = factor * row.values[j] +
+                      (row.node_columns[j / P.width] == own ? T.row(row.node, row.r)[j % P.width] : 0);
+  }
+};
+
+/// With T all ones, a row of the filtered A T sums to what the filter kept, and so tells what it dropped.
+struct FilteredJacobiStep : JacobiStep
+{
+  const double *row_sums;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    const PlainRow row(P, i);
+    const Index own = aggregate_of(row.node);
+    const double inverse_diagonal = scale[i] * std::abs(scale[i]);
+    const auto pull_of = [&](Index j) {
+      return (row.node_columns[j] == own ? 1 : 0) - inverse_diagonal * row.values[j];
+    };
+
+    double total_pull = 0;
+    for (Index j = 0; j < row.length; ++j)
+      total_pull += pull_of(j);
+    const double lumped_diagonal = inverse_diagonal * row_sums[i] + total_pull;
+    const double weight =
+        total_pull > 1e-8 && scale[i] != 0 ? damping / std::max(lumped_diagonal, total_pull) : 0;
+    for (Index j = 0; j < row.length; ++j)
+      row.values[j] = weight * pull_of(j) + (row.node_columns[j] == own ? 1 - weight * lumped_diagonal : 0);
+  }
+};
+
+struct SumRow
+{
+  BlockView<const double> A;
+  double *sums;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t i) const
+  {
+    double sum = 0;
+    PlainRow(A, i).for_each(
+        team, [](Index) { return 0; }, [&](Index, Index, double value, int) { sum += value; });
+    sum = team.reduce(sum, Sum<double>{});
+    if (team.is_leader())
+      sums[i] = sum;
+  }
+};
+} // namespace
+
+ProlongationSmoother::ProlongationSmoother(const BlockCsr &A, const RowFacts &facts,
+                                           const CsrPattern &aggregates, bool constant_mode,
+                                           Index longest_row)
+    : keeps(constant_mode ? filter_couplings(A, facts) : Buffer<std::uint8_t>()),
+      filter{keeps.data(), longest_row},
+      product(multiply_patterns(*A.pattern, aggregates, std::sqrt(A.pattern->mean_row_length()), filter))
+{}
+
+BlockCsr ProlongationSmoother::smooth(const BlockCsr &A, const RowFacts &facts,
+                                      const Buffer<double> &row_sums, const BlockCsr &tentative,
+                                      double damping) const
+{
+  BlockCsr P = multiply_values(A, tentative, product, filter);
+  const JacobiStep step{P.view(), tentative.view(), facts.scale.data(), damping};
+  if (keeps.empty())
+    for_each_row(P, BlockJacobiStep{step, facts.radius.data()});
+  else
+    parallel_for(P.executor(), P.n_rows(), FilteredJacobiStep{step, row_sums.data()});
+  return P;
+}
+
+Buffer<double> sum_rows(const BlockCsr &A)
+{
+  Buffer<double> sums(A.n_rows(), A.executor());
+  for_each_row(A, SumRow{A.view(), sums.data()});
+  return sums;
+}
+} // namespace fela::multigrid

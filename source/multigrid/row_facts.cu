@@ -1,0 +1,151 @@
+#include "multigrid/row_facts.h"
+
+#include <fela/lac/block_rows.h>
+
+#include <cmath>
+
+namespace fela::multigrid
+{
+namespace
+{
+struct ScaleRow
+{
+  BlockView<const double> A;
+  const double *mass;
+  double noise;
+  double *scale;
+
+  FELA_HOST_DEVICE void operator()(std::size_t row) const
+  {
+    const Index node = static_cast<Index>(row) / A.height, r = static_cast<Index>(row) % A.height;
+    const double *entry = find_value(A, node, r, node, r);
+    const double d = entry != nullptr ? *entry : 0;
+    scale[row] = std::abs(d) > (mass != nullptr ? noise * mass[row] : 0)
+                     ? std::copysign(1 / std::sqrt(std::abs(d)), d)
+                     : 0;
+  }
+};
+
+struct SumRow
+{
+  BlockView<const double> A;
+  const double *scale;
+  double *row_sum;
+  float *radius;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
+  {
+    Terms<2> sums{};
+    PlainRow(A, row).for_each(
+        team, [&](Index column) { return scale[column]; },
+        [&](Index, Index column, double value, double column_scale) {
+          sums[0] += value;
+          sums[1] += column == static_cast<Index>(row) ? 0 : std::abs(value * column_scale);
+        });
+    sums = team.reduce(sums, Sum<Terms<2>>{});
+    if (team.is_leader())
+    {
+      row_sum[row] = sums[0];
+      radius[row] = static_cast<float>(sums[1] * std::abs(scale[row]));
+    }
+  }
+};
+
+struct Extremes
+{
+  double radius;
+  double softness;
+  std::size_t rows_after_fault; ///< Counted from the end, so that the first fault gives the largest.
+
+  FELA_HOST_DEVICE friend Extremes operator+(const Extremes &a, const Extremes &b)
+  {
+    return {std::max(a.radius, b.radius), std::max(a.softness, b.softness),
+            std::max(a.rows_after_fault, b.rows_after_fault)};
+  }
+};
+
+struct JudgeRow
+{
+  const double *scale;
+  const double *row_sum;
+  const float *radius;
+  const double *mass;
+  std::size_t n;
+
+  FELA_HOST_DEVICE Extremes operator()(std::size_t row) const
+  {
+    const bool is_faulty =
+        !std::isfinite(row_sum[row]) || !std::isfinite(radius[row]) || (mass == nullptr && scale[row] == 0);
+    return {radius[row], mass != nullptr ? mass[row] * scale[row] * scale[row] : 1, is_faulty ? n - row : 0};
+  }
+};
+
+struct RestrictMass
+{
+  BlockView<const double> R;
+  const double *mass;
+  const double *scale;
+  double *coarse_mass;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
+  {
+    double sum = 0;
+    PlainRow(R, row).for_each(
+        team,
+        [&](Index column) { return mass != nullptr ? mass[column] : 1 / (scale[column] * scale[column]); },
+        [&](Index, Index, double value, double fine_mass) { sum += value * value * fine_mass; });
+    sum = team.reduce(sum, Sum<double>{});
+    if (team.is_leader())
+      coarse_mass[row] = sum;
+  }
+};
+
+struct DivideByRootOfNorm
+{
+  FELA_HOST_DEVICE void operator()(double &result, double scale, float radius) const
+  {
+    result = scale / std::sqrt(1.0 + radius);
+  }
+};
+} // namespace
+
+RowFacts examine_rows(const BlockCsr &A, const Buffer<double> &mass, double noise)
+{
+  const Executor &executor = A.executor();
+  const std::size_t n = A.n_rows();
+  RowFacts facts{Buffer<double>(n, executor), Buffer<double>(n, executor), Buffer<float>(n, executor)};
+  parallel_for(executor, n, ScaleRow{A.view(), mass.data(), noise, facts.scale.data()});
+  for_each_row(A, SumRow{A.view(), facts.scale.data(), facts.row_sum.data(), facts.radius.data()});
+  const Extremes extremes = parallel_reduce(
+      executor, n, JudgeRow{facts.scale.data(), facts.row_sum.data(), facts.radius.data(), mass.data(), n},
+      Sum<Extremes>{});
+  if (extremes.rows_after_fault > 0)
+  {
+    const std::size_t row = n - extremes.rows_after_fault;
+    require(mass.empty(), "multigrid cannot coarsen this matrix: a coarse level's entries overflow");
+    const bool is_finite = std::isfinite(facts.row_sum.read(row)) && std::isfinite(facts.radius.read(row));
+    throw InvalidInput(concatenate("multigrid cannot use row ", row, " (counted from 0): ",
+                                   is_finite ? "its diagonal entry is zero"
+                                             : "an entry is not finite, or dwarfs the diagonal"));
+  }
+  facts.largest_radius = extremes.radius;
+  facts.softness = extremes.softness;
+  return facts;
+}
+
+Buffer<double> restrict_mass(const BlockCsr &restriction, const Buffer<double> &mass, const RowFacts &facts)
+{
+  Buffer<double> coarse_mass(restriction.n_rows(), restriction.executor());
+  for_each_row(restriction,
+               RestrictMass{restriction.view(), mass.data(), facts.scale.data(), coarse_mass.data()});
+  return coarse_mass;
+}
+
+Buffer<double> l1_scale(const RowFacts &facts)
+{
+  Buffer<double> scale(facts.scale.size(), facts.scale.executor());
+  parallel_for(scale.executor(), scale.size(),
+               entrywise(DivideByRootOfNorm{}, scale.data(), facts.scale.data(), facts.radius.data()));
+  return scale;
+}
+} // namespace fela::multigrid

@@ -1,0 +1,63 @@
+#include "multigrid/scaled_cycle.h"
+
+#include <fela/base/parallel.h>
+
+#include <cmath>
+
+namespace fela::multigrid
+{
+namespace
+{
+struct ScaledSize
+{
+  FELA_HOST_DEVICE double operator()(double value, double scale) const { return std::abs(value * scale); }
+};
+
+struct ChooseUnit
+{
+  double *unit;
+  FELA_HOST_DEVICE void operator()(double largest) const
+  {
+    *unit = largest > 0x1p-1000 && largest < 0x1p1000 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+  }
+};
+
+struct Enter
+{
+  const double *unit;
+  template <typename Inner>
+  FELA_HOST_DEVICE void operator()(Inner &inner, double value, double scale) const
+  {
+    inner = static_cast<Inner>(value * scale * (1 / *unit));
+  }
+};
+
+struct Leave
+{
+  const double *unit;
+  template <typename Number>
+  FELA_HOST_DEVICE void operator()(Number &value, double inner, double scale) const
+  {
+    value = static_cast<Number>(inner * *unit * std::abs(scale));
+  }
+};
+} // namespace
+
+template <typename Inner, typename Number>
+void ScaledCycle::apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst,
+                        const Number *src)
+{
+  const Executor &executor = scale.executor();
+  const std::size_t n = scale.size();
+  auto *b = reinterpret_cast<Inner *>(right_side.data());
+  parallel_reduce(executor, n, entrywise(ScaledSize{}, src, scale.data()), Max<double>{},
+                  ChooseUnit{unit.data()});
+  parallel_for(executor, n, entrywise(Enter{unit.data()}, b, src, scale.data()));
+  parallel_for(executor, n, entrywise(Leave{unit.data()}, dst, cycle.apply(b), scale.data()));
+}
+
+template void ScaledCycle::apply(const Cycle<float> &, const Buffer<double> &, float *, const float *);
+template void ScaledCycle::apply(const Cycle<float> &, const Buffer<double> &, double *, const double *);
+template void ScaledCycle::apply(const Cycle<double> &, const Buffer<double> &, float *, const float *);
+template void ScaledCycle::apply(const Cycle<double> &, const Buffer<double> &, double *, const double *);
+} // namespace fela::multigrid

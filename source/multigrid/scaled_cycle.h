@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fela/multigrid/cycle.h>
+
+namespace fela::multigrid
+{
+/// Applies a cycle on scaled unknowns, perhaps of another precision, to the caller's vectors. The right-hand
+/// side is also divided by a power of two near its largest entry, so its size cannot leave the range of
+/// float.
+class ScaledCycle
+{
+public:
+  ScaledCycle(std::size_t n, const Executor &executor) : right_side(n, executor), unit(1, executor) {}
+
+  template <typename Inner, typename Number>
+  void apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst, const Number *src);
+
+  std::size_t memory_consumption() const { return right_side.bytes(); }
+
+private:
+  Buffer<double> right_side; // has room for either precision
+  Buffer<double> unit;
+};
+} // namespace fela::multigrid
