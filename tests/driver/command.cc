@@ -174,6 +174,21 @@ TEST_F(Command, DrawsAMatrix)
   expect_refusal("info T3.mtx --picture absent/a.png", "cannot write");
 }
 
+TEST_F(Command, DescribesAMesh)
+{
+  folder.write("a.msh",
+               "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$PhysicalNames\n1\n1 5 \"wall\"\n$EndPhysicalNames\n"
+               "$Nodes\n3\n1 0 0 0\n2 0 3 0\n3 4 0 0\n$EndNodes\n"
+               "$Elements\n2\n1 1 1 5 1 2\n2 2 0 1 2 3\n$EndElements\n");
+  EXPECT_EQ(run("info a.msh --json"), 0);
+  EXPECT_EQ(json::parse(out).at("dimension"), 2);
+  EXPECT_EQ(json::parse(out).at("cells"), 1);
+  EXPECT_NEAR(json::parse(out).at("volume").get<double>(), 6, 1e-14);
+  EXPECT_EQ(run("info a.msh"), 0);
+  EXPECT_THAT(out, HasSubstr("0 (2); 5 'wall' (1)"));
+  expect_refusal("info a.msh --picture a.png", "is a mesh");
+}
+
 TEST_F(Command, DescribesAMatrixTheBuildAndItself)
 {
   EXPECT_EQ(run("info T3.mtx --json"), 0);

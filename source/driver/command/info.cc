@@ -2,8 +2,10 @@
 #include "driver/command/status_line.h"
 
 #include <fela/driver/inspection.h>
+#include <fela/io/gmsh.h>
 #include <fela/io/picture.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -61,6 +63,46 @@ Json describe_matrix(const InfoOptions &options)
   return facts;
 }
 
+/// Lists each id with its names and how often it occurs.
+Json describe_groups(const std::vector<int> &ids, const std::map<std::string, int> &names)
+{
+  std::map<int, std::size_t> counts;
+  for (const int id : ids)
+    ++counts[id];
+  std::map<int, std::string> labels;
+  for (const auto &[name, id] : names)
+    labels[id] += " '" + name + "'";
+  Json groups = Json::array();
+  for (const auto &[id, count] : counts)
+    groups.push_back(concatenate(id, labels[id], " (", count, ')'));
+  return groups;
+}
+
+Json describe_mesh(const InfoOptions &options)
+{
+  require(options.picture.empty(), "--picture draws a matrix, but ", options.file.string(), " is a mesh");
+  const Mesh mesh = Gmsh::read_mesh(options.file, options.executor());
+  const Mesh::Arrays &arrays = mesh.arrays();
+  std::vector<int> boundary_ids;
+  for (const BoundaryFace &face : mesh.boundary_faces().to_host())
+    boundary_ids.push_back(face.id);
+  return {{"dimension", mesh.dimension()},
+          {"cells", mesh.n_cells()},
+          {"volume", mesh.volume()},
+          {"vertices", mesh.n_vertices()},
+          {"cell_kind", mesh.is_mixed() ? "triangle and quadrilateral" : mesh.reference_cell().name()},
+          {"order", mesh.order()},
+          {"materials", describe_groups(arrays.material_ids.to_host(), arrays.material_names)},
+          {"boundaries", describe_groups(boundary_ids, arrays.boundary_names)}};
+}
+
+Json describe_file(const InfoOptions &options)
+{
+  const std::filesystem::path name = options.file.extension() == ".gz" ? options.file.stem() : options.file;
+  return boost::istarts_with(name.extension().string(), ".msh") ? describe_mesh(options)
+                                                                : describe_matrix(options);
+}
+
 std::string readable(const Json &value)
 {
   if (value.is_boolean())
@@ -78,9 +120,9 @@ std::string readable(const Json &value)
 
 ExitStatus info(const InfoOptions &options)
 {
-  const Json facts = options.file.empty() ? describe_build(options.executor()) : describe_matrix(options);
+  const Json facts = options.file.empty() ? describe_build(options.executor()) : describe_file(options);
   if (options.json)
-    std::cout << facts.dump(2) << '\n';
+    std::cout << facts.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   else
     for (const auto &[key, value] : facts.items())
     {

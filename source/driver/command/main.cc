@@ -61,8 +61,9 @@ CLI::App &add_solve(CLI::App &program, SolveOptions &options)
 
 void add_info(CLI::App &program, InfoOptions &options)
 {
-  CLI::App &app = *program.add_subcommand("info", "Describe the devices and the build, or a matrix");
-  CLI::Option *file = app.add_option("file", options.file, "A Matrix Market file")->type_name("FILE");
+  CLI::App &app = *program.add_subcommand("info", "Describe the devices and the build, a matrix or a mesh");
+  CLI::Option *file = app.add_option("file", options.file, "A Matrix Market file, or a Gmsh file named *.msh")
+                          ->type_name("FILE");
   app.add_option("--picture", options.picture, "Where to draw the matrix's entries, as a PNG")
       ->type_name("FILE")
       ->needs(file);
