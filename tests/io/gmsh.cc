@@ -167,6 +167,7 @@ TEST(Gmsh, NamesTheLineAndTheCause)
   const ScratchFolder folder;
   const std::string cases[][3] = {
       {"$MeshFormat", "solid", ":1: this is not a Gmsh mesh"},
+      {"$MeshFormat\n", "$MeshFormat\r", ":1: '$MeshFormat' must have a line of its own"},
       {"2.2 0", "4 0", ":2: version 4 of the format is not supported"},
       {"\n5\n", "\n5000000000000\n",
        ":5: the number of nodes is 5000000000000, more than the file is long enough for"},

@@ -27,6 +27,8 @@ public:
       const std::string section(in.current_line().word("a section"));
       require(section.starts_with('$'), version == 0 ? "this is not a Gmsh mesh: " : "", "found ",
               quote(section), " where a section such as $MeshFormat should begin");
+      require(in.current_line().empty(), quote(section),
+              " must have a line of its own, which ends in LF or CR LF");
       const bool is_known = read_section(section);
       const std::string end = "$End" + section.substr(1);
       std::string_view word;
