@@ -49,7 +49,7 @@ StripLayout StripLayout::build(const CsrPattern &pattern, Index longest_row)
   // long. The 64 spare entries let the last row of a strip finish within the same batch of loads.
   constexpr std::size_t enough_strips = 1024;
   const std::size_t wanted = std::max<std::size_t>(work / enough_strips, longest_row + 64);
-  layout.strip_work = static_cast<int>(std::clamp<std::size_t>(std::bit_ceil(wanted), 512, 2048)) - 64;
+  layout.strip_work = static_cast<int>(std::clamp<std::size_t>(std::bit_ceil(wanted), 512, 1024)) - 64;
   layout.most_entries = layout.strip_work + std::min(longest_row, layout.strip_work);
 
   const std::size_t n_strips = (work + layout.strip_work - 1) / layout.strip_work;

@@ -79,10 +79,7 @@ struct ForActiveNodes
     for (Index first = begin; first < end; first += team.size)
     {
       const bool is_active = first + team.rank < end && step.is_active(first + team.rank);
-      const unsigned active = team.reduce(is_active ? 1U << team.rank : 0, Sum<unsigned>{});
-      for (int member = 0; member < team.size && active >> member != 0; ++member)
-        if ((active >> member & 1) != 0)
-          step(team, first + member);
+      team.for_each_where(is_active, [&](int member) { step(team, first + member); });
     }
   }
 };

@@ -42,6 +42,15 @@ struct CgScalars : Progress
 struct Finish
 {
   CgScalars *s;
+
+  /// One thread does this while the GPU waits, so it fetches all scalars at once and not one after another.
+  template <typename Change>
+  FELA_HOST_DEVICE void update(const Change &change) const
+  {
+    CgScalars scalars = *s;
+    change(scalars);
+    *s = scalars;
+  }
 };
 
 struct ChooseDirection : Finish
@@ -51,7 +60,10 @@ struct ChooseDirection : Finish
 
 struct ChooseStepLength : Finish
 {
-  FELA_HOST_DEVICE void operator()(double pq) const { s->choose_step_length(pq); }
+  FELA_HOST_DEVICE void operator()(double pq) const
+  {
+    update([&](CgScalars &scalars) { scalars.choose_step_length(pq); });
+  }
 };
 
 struct FinishStep : Finish
@@ -59,8 +71,10 @@ struct FinishStep : Finish
   FELA_HOST_DEVICE void operator()(double rr) const { s->finish_step(std::sqrt(rr)); }
   FELA_HOST_DEVICE void operator()(const Terms<2> &sums) const
   {
-    s->finish_step(std::sqrt(sums[0]));
-    s->choose_direction(sums[1], 0);
+    update([&](CgScalars &scalars) {
+      scalars.finish_step(std::sqrt(sums[0]));
+      scalars.choose_direction(sums[1], 0);
+    });
   }
 };
 
@@ -196,6 +210,9 @@ void solve_cg(const SolveTask<Number> &task, bool flexible)
 
   if (is_pointwise)
     precondition();
+  if (executor.is_cuda() && is_pointwise && task.A.matrix != nullptr &&
+      task.A.matrix->n_nonzero_elements() < 10'000'000)
+    iteration.supervisor.steps_per_turn = 3;
   iteration.run(step, update_solution);
 }
 

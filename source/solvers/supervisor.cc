@@ -63,7 +63,10 @@ void Supervisor::queue(const Progress *progress, const std::function<void()> &st
   if (!may_replay)
     return step();
   if (!loop)
-    loop.emplace(executor, &progress->keep_going, step);
+    loop.emplace(executor, &progress->keep_going, [step, n = steps_per_turn] {
+      for (int i = 0; i < n; ++i)
+        step();
+    });
   loop->run();
 }
 

@@ -92,6 +92,10 @@ public:
       const Progress *progress, const std::function<void()> &step,
       const std::function<void()> &update_solution = [] {});
 
+  /// Replayed steps between two tests of keep_going, each of which costs about two small kernels. More than
+  /// one suits a method whose steps are short, and change nothing that matters once it has stopped.
+  int steps_per_turn = 1;
+
   /// @name The parts of run(), for a method that has work to do between them
   /// @{
 

@@ -45,7 +45,8 @@ template <typename Body>
 inline constexpr int batch_size = 1;
 
 template <typename Function, typename... T>
-inline constexpr int batch_size<Entrywise<Function, T...>> = (sizeof(T) + ...) <= 8 ? 8 : 4;
+inline constexpr int batch_size<Entrywise<Function, T...>> =
+    sizeof...(T) == 1 || std::max({sizeof(T)...}) <= 4 ? 8 : 4;
 
 /// Positions `first`, `first + stride`, ... of which `count` exist.
 struct Batch

@@ -14,6 +14,17 @@ struct alignas(n * sizeof(T)) Pack
   T entry[n];
 };
 
+/// Starts to bring an array into a GPU's L2 cache. Its address and size must be multiples of 16 bytes.
+template <typename T>
+FELA_HOST_DEVICE void prefetch([[maybe_unused]] const T *array, [[maybe_unused]] int n)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  if (n > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(array)),
+                 "r"(static_cast<unsigned>(n * sizeof(T))));
+#endif
+}
+
 /// Loads data that is used once, so that it does not push the vectors out of a GPU's caches.
 template <typename T>
 FELA_HOST_DEVICE T load_once(const T *address)

@@ -67,6 +67,19 @@ struct Team
 #endif
   }
 
+  /// Calls `use(i)` on all members for each member i whose condition holds. Only for teams within a warp.
+  template <typename Use>
+  FELA_HOST_DEVICE void for_each_where(bool condition, const Use &use) const
+  {
+#ifdef __CUDA_ARCH__
+    for (unsigned votes = __ballot_sync(lane_mask, condition) & lane_mask; votes != 0; votes &= votes - 1)
+      use((__ffs(votes) - 1) & (size - 1));
+#else
+    if (condition)
+      use(0);
+#endif
+  }
+
   /// Cuts the team into equal parts of `lanes` members, a power of two up to 32, or fewer if the team is
   /// smaller. Returns the caller's part; its number is `rank / part.size`, of `size / part.size`.
   FELA_HOST_DEVICE Team split([[maybe_unused]] int lanes) const

@@ -35,7 +35,13 @@ template <typename Number>
 struct Divide
 {
   Number a;
-  FELA_HOST_DEVICE void operator()(Number &u) const { u /= a; }
+  double inverse = 1.0 / a;
+
+  /// For float, a product in double is as exact as the quotient, and much faster.
+  FELA_HOST_DEVICE void operator()(Number &u) const
+  {
+    u = sizeof(Number) == 4 ? static_cast<Number>(u * inverse) : u / a;
+  }
 };
 
 /// u = a u, or u = a v.

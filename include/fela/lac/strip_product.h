@@ -67,6 +67,8 @@ struct LongRowPiece : StripOperands<Stored, Number>
 template <typename Stored, typename Number, typename Epilogue, typename Operator>
 struct StripProduct : StripOperands<Stored, Number>
 {
+  static constexpr int resident_threads = std::is_same_v<Operator, NoReduction> ? 2048 : 1536;
+
   Epilogue epilogue;
   Operator op;
 
@@ -99,16 +101,31 @@ struct StripProduct : StripOperands<Stored, Number>
     int lanes = 32;
     while (lanes > 1 && lanes * n_rows > team.size)
       lanes /= 2;
-    const Team part = team.split(lanes);
-    for (int i = team.rank / part.size; i < n_rows; i += team.size / part.size)
-    {
-      const Index row = first.row + i;
-      const auto end = static_cast<int>(std::min<Offset>(a.end(row) - first.entry, n_terms));
+    const Team warp = team.split(32), part = team.split(lanes);
+    const auto sum_terms = [&](const Team &members, int begin, int end) {
       Number sum = 0;
-      for (int k = static_cast<int>(a.begin(row) - first.entry) + part.rank; k < end; k += part.size)
+      for (int k = begin + members.rank; k < end; k += members.size)
         sum += terms[k];
-      sum = part.reduce(sum, Sum<Number>{});
-      if (part.is_leader())
+      return sum;
+    };
+    for (int warps_first = (team.rank - warp.rank) / part.size; warps_first < n_rows;
+         warps_first += team.size / part.size)
+    {
+      const int i = warps_first + warp.rank / part.size;
+      const Index row = first.row + std::min(i, n_rows - 1);
+      const auto begin = static_cast<int>(a.begin(row) - first.entry);
+      const auto end =
+          i < n_rows ? static_cast<int>(std::min<Offset>(a.end(row) - first.entry, n_terms)) : begin;
+
+      // A row that is long for its part is left to the whole warp.
+      const bool is_long = end - begin > 16 * part.size;
+      Number sum = part.reduce(sum_terms(part, begin, is_long ? begin : end), Sum<Number>{});
+      warp.for_each_where(is_long && part.is_leader(), [&](int owner) {
+        const Number whole = warp.reduce(
+            sum_terms(warp, warp.broadcast(begin, owner), warp.broadcast(end, owner)), Sum<Number>{});
+        sum = warp.rank == owner ? whole : sum;
+      });
+      if (i < n_rows && part.is_leader())
         accumulate(op, total, epilogue, row, i == n_rows - 1 ? sum + static_cast<Number>(remainder) : sum);
     }
     return total;

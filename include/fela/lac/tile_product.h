@@ -3,6 +3,8 @@
 #include <fela/base/parallel_teams.h>
 #include <fela/lac/tile_layout.h>
 
+#include <algorithm>
+
 namespace fela::internal
 {
 /// The product of one tile.
@@ -12,6 +14,7 @@ struct TileProduct
   static constexpr int tile_rows = TileLayout::tile_rows;
   static constexpr int segment = TileLayout::segment_columns;
   static constexpr int group = TileLayout::group;
+  static constexpr int resident_threads = sizeof(Number) == 8 ? 1280 : 1536;
 
   TileLayout::View layout;
   const Stored *values;
@@ -32,6 +35,15 @@ struct TileProduct
     Number *staged = sums + tile_rows;
     const auto first_row = static_cast<Index>(tile * tile_rows);
 
+    // Doubles take so many registers that few tiles are resident, so memory must not idle while one stages.
+    if constexpr (sizeof(Stored) == 8)
+      for (int slice = team.rank; slice < TileLayout::slices_per_tile; slice += team.size)
+      {
+        const Offset *starts = layout.slice_starts + tile * TileLayout::slices_per_tile + slice;
+        const auto n = static_cast<int>(std::min<Offset>(starts[1] - starts[0], 12 * TileLayout::slice_rows));
+        prefetch(values + starts[0], n);
+        prefetch(layout.places + starts[0], n);
+      }
     stage(team, layout.lists[tile], staged);
     team.sync();
     for (int slot = team.rank; slot < tile_rows; slot += team.size)
@@ -76,34 +88,45 @@ struct TileProduct
   FELA_HOST_DEVICE Number sum_row(const SlicedRow &row, const Number *staged) const
   {
     constexpr int batch = sizeof(Stored) == 8 ? 2 : 3;
-    Stored single_value[group - 1]{};
-    TileLayout::Place single_place[group - 1]{};
+    const auto sum_group = [&](const Stored(&value)[group], const TileLayout::Place(&place)[group]) {
+      return (value[0] * staged[place[0]] + value[1] * staged[place[1]]) +
+             (value[2] * staged[place[2]] + value[3] * staged[place[3]]);
+    };
+
+    Number sum = 0;
+    int first = 0;
+    for (; first + batch <= row.n_groups(); first += batch)
+    {
+      Stored value[batch][group];
+      TileLayout::Place place[batch][group];
+      for (int b = 0; b < batch; ++b)
+      {
+        row.load_group(values, first + b, value[b]);
+        row.load_group(layout.places, first + b, place[b]);
+      }
+      for (int b = 0; b < batch; ++b)
+        sum += sum_group(value[b], place[b]);
+    }
+
+    // The last batch holds the groups that remain, and the single entries as one more.
+    Stored value[batch][group]{};
+    TileLayout::Place place[batch][group]{};
+    for (int b = 0; b < batch - 1; ++b)
+      if (first + b < row.n_groups())
+      {
+        row.load_group(values, first + b, value[b]);
+        row.load_group(layout.places, first + b, place[b]);
+      }
     for (int j = 0; j < group - 1; ++j)
       if (j < row.n_singles())
       {
-        single_value[j] = load_once(values + row.single(j));
-        single_place[j] = load_once(layout.places + row.single(j));
+        value[batch - 1][j] = load_once(values + row.single(j));
+        place[batch - 1][j] = load_once(layout.places + row.single(j));
       }
-
-    Number sum = 0;
-    for (int first = 0; first < row.n_groups(); first += batch)
-    {
-      Stored value[batch][group]{};
-      TileLayout::Place place[batch][group]{};
-      for (int b = 0; b < batch; ++b)
-        if (first + b < row.n_groups())
-        {
-          row.load_group(values, first + b, value[b]);
-          row.load_group(layout.places, first + b, place[b]);
-        }
-      for (int b = 0; b < batch; ++b)
-        if (first + b < row.n_groups())
-          sum += (value[b][0] * staged[place[b][0]] + value[b][1] * staged[place[b][1]]) +
-                 (value[b][2] * staged[place[b][2]] + value[b][3] * staged[place[b][3]]);
-    }
-    for (int j = 0; j < group - 1; ++j)
-      sum += single_value[j] * staged[single_place[j]];
-    return sum;
+    for (int b = 0; b < batch - 1; ++b)
+      if (first + b < row.n_groups())
+        sum += sum_group(value[b], place[b]);
+    return sum + sum_group(value[batch - 1], place[batch - 1]);
   }
 };
 } // namespace fela::internal

@@ -43,9 +43,20 @@ void launch_lanes(const Executor &executor, std::size_t n, int lanes, std::size_
                 padded_bytes, body);
 }
 
+/// A body may declare `resident_threads`, to limit its registers so that this many fit on a multiprocessor.
+template <typename Body, int size>
+inline constexpr int resident_blocks = 0;
+
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 // the others hold fewer than 2,048
+template <typename Body, int size>
+  requires(Body::resident_threads > 0)
+inline constexpr int resident_blocks<Body, size> = Body::resident_threads / size;
+#endif
+
 template <int size, typename Body, typename Reduction>
-__global__ void __launch_bounds__(size) blocks_kernel(std::size_t n, const __grid_constant__ Body body,
-                                                      const __grid_constant__ Reduction reduction)
+__global__ void __launch_bounds__(size, resident_blocks<Body, size>)
+    blocks_kernel(std::size_t n, const __grid_constant__ Body body,
+                  const __grid_constant__ Reduction reduction)
 {
   await_predecessor();
   const Team team{static_cast<int>(threadIdx.x), size, block_scratch()};
