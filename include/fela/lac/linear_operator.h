@@ -79,7 +79,7 @@ public:
   /// From `product(dst, src, transposed)`, which cannot add.
   template <typename Product>
   static LinearOperator overwriting(Shape range_shape, Shape domain_shape, bool may_be_replayed,
-                                    Product product)
+                                    const Product &product)
   {
     return {std::move(range_shape), std::move(domain_shape), may_be_replayed,
             [product, work = Work()](VectorType &dst, const VectorType &src, bool transposed, bool adds) {
@@ -152,9 +152,10 @@ auto hold_unless_operator(T &&object)
 }
 
 template <typename VectorType, typename Matrix>
-LinearOperator<VectorType> wrap_operator(const Shape &range, const Shape &domain, std::shared_ptr<Matrix> A)
+LinearOperator<VectorType> wrap_operator(const Shape &range, const Shape &domain,
+                                         const std::shared_ptr<Matrix> &A)
 {
-  const auto plain = LinearOperator<VectorType>::overwriting(
+  auto plain = LinearOperator<VectorType>::overwriting(
       range, domain, is_replayable(*A), [A](VectorType &dst, const VectorType &src, bool transposed) {
         if (!transposed)
           A->vmult(dst, src);

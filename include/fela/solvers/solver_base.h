@@ -48,12 +48,13 @@ public:
 
   explicit SolverBase(SolverControl &solver_control) : control(solver_control) {}
 
-  /// Calls `watcher(step, value, x)` after every step, which then waits for the host. It may return a
+  /// Calls `function(step, value, x)` after every step, which then waits for the host. It may return a
   /// SolverControl::State: as in deal.II, any failure ends the solve, and success needs all to agree.
   template <typename Watcher>
-  void connect(Watcher watcher)
+  void connect(Watcher &&function)
   {
-    watchers.emplace_back([watcher](unsigned step, double value, const VectorType &x) mutable {
+    watchers.emplace_back([watcher = std::forward<Watcher>(function)](unsigned step, double value,
+                                                                      const VectorType &x) mutable {
       if constexpr (std::is_void_v<decltype(watcher(step, value, x))>)
       {
         watcher(step, value, x);
