@@ -1,4 +1,4 @@
-#include "driver/pattern_facts.h"
+#include "driver/node_blocks.h"
 
 #include <fela/base/hash.h>
 #include <fela/driver/inspection.h>

@@ -1,5 +1,6 @@
 #include "driver/method.h"
 
+#include <fela/multigrid/amg.h>
 #include <fela/preconditioners/chebyshev.h>
 #include <fela/preconditioners/ic.h>
 #include <fela/preconditioners/identity.h>
@@ -63,6 +64,17 @@ PreconditionChebyshev<Matrix<Number>> make_chebyshev(const System<Number> &syste
   return chebyshev;
 }
 
+template <typename Number>
+PreconditionAMG<Number> make_multigrid(const System<Number> &system, bool full_precision)
+{
+  return PreconditionAMG<Number>(system.working_matrix(),
+                                 {.block_size = system.facts().block_size,
+                                  .coordinates = system.working_coordinates(),
+                                  .near_null_space = system.in_working_order(system.settings.near_null_space),
+                                  .symmetric = system.facts().symmetric,
+                                  .full_precision = full_precision});
+}
+
 /// Colours cost steps, and repay that only with enough rows to fill a GPU.
 template <typename Number>
 EliminationOrder elimination_order(const Matrix<Number> &A)
@@ -94,7 +106,8 @@ struct Method<Number>::Parts
 {
   std::variant<PreconditionIdentity, PreconditionJacobi<Matrix<Number>>,
                PreconditionJacobi<RowScales<Number>>, CUDAWrappers::PreconditionILU<Number>,
-               CUDAWrappers::PreconditionIC<Number>, PreconditionChebyshev<Matrix<Number>>>
+               CUDAWrappers::PreconditionIC<Number>, PreconditionChebyshev<Matrix<Number>>,
+               PreconditionAMG<Number>>
       preconditioner;
   CUDAWrappers::SolverDirect<Number> factors;
   NullSpace<Number> null_space; ///< In the working order.
@@ -104,10 +117,7 @@ template <typename Number>
 Method<Number>::Method(const System<Number> &solved_system, const Recipe &chosen)
     : system(solved_system), recipe(chosen), parts(std::make_unique<Parts>())
 {
-  std::vector<Vector> null_vectors;
-  for (const Vector &v : system.null_space.basis())
-    null_vectors.push_back(system.in_working_order(v));
-  parts->null_space = NullSpace<Number>(std::move(null_vectors));
+  parts->null_space = NullSpace<Number>(system.in_working_order(system.null_space.basis()));
   set_up();
 }
 
@@ -136,6 +146,7 @@ void Method<Number>::set_up()
   system.announce("setting up ", name_of(recipe.preconditioner));
   switch (recipe.preconditioner)
   {
+  case PreconditionerKind::automatic:
   case PreconditionerKind::none:
     break;
   case PreconditionerKind::jacobi:
@@ -153,15 +164,19 @@ void Method<Number>::set_up()
   case PreconditionerKind::ic:
     preconditioner = CUDAWrappers::PreconditionIC<Number>(A, elimination_order(A));
     break;
-  default:
-    throw InvalidInput("this build has no such preconditioner");
+  case PreconditionerKind::amg:
+    preconditioner = make_multigrid(system, recipe.full_precision);
+    break;
   }
 }
 
 template <typename Number>
 void Method<Number>::update()
 {
-  set_up();
+  if (auto *multigrid = std::get_if<PreconditionAMG<Number>>(&parts->preconditioner))
+    multigrid->update(system.working_matrix());
+  else
+    set_up();
 }
 
 template <typename Number>

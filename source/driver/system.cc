@@ -1,7 +1,5 @@
 #include "driver/system.h"
 
-#include "driver/pattern_facts.h"
-
 #include <fela/lac/product_matrix.h>
 
 #include <algorithm>
@@ -75,12 +73,22 @@ void System<Number>::renumber()
 template <typename Number>
 void System<Number>::update(const Matrix &A)
 {
-  require(have_same_entries(*A.csr().pattern, *matrix.csr().pattern),
+  require(have_same_pattern(*A.csr().pattern, *matrix.csr().pattern),
           "update() needs the pattern that the solver was made for; make a new solver for another one");
   inspection = inspect(A, facts().block_size);
   matrix = A.share();
   if (order)
     renumbered.update_values(order->apply(A.csr()).values);
+}
+
+template <typename Number>
+auto System<Number>::in_working_order(const std::vector<Vector> &vectors) const -> std::vector<Vector>
+{
+  std::vector<Vector> copies;
+  copies.reserve(vectors.size());
+  for (const Vector &v : vectors)
+    copies.push_back(in_working_order(v));
+  return copies;
 }
 
 template <typename Number>

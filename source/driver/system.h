@@ -26,6 +26,7 @@ public:
   const MatrixFacts &facts() const { return inspection.facts; }
   const Matrix &working_matrix() const { return order ? renumbered : matrix; }
   Vector in_working_order(const Vector &v) const { return order ? order->apply(v) : v; }
+  std::vector<Vector> in_working_order(const std::vector<Vector> &vectors) const;
   Vector working_coordinates() const;
 
   /// What the renumbered copy leaves of the memory budget.

@@ -51,6 +51,36 @@ TEST(LinearSolver, ChoosesByTheKindOfMatrix)
   EXPECT_EQ(first_choice(five_point(20)), std::pair(SolverKind::cg, P::jacobi));
   EXPECT_EQ(first_choice(five_point(20).scaled(-1)), std::pair(SolverKind::cg, P::jacobi));
   EXPECT_EQ(first_choice(five_point(20, 0.3)), std::pair(SolverKind::bicgstab, P::jacobi));
+
+  const std::size_t large = default_executor().is_cuda() ? 320 : 60;
+  EXPECT_EQ(first_choice(five_point(large)), std::pair(SolverKind::cg, P::amg));
+  EXPECT_EQ(first_choice(five_point(large, 0.3)), std::pair(SolverKind::bicgstab, P::amg));
+}
+
+TEST(LinearSolver, MovesOnToMultigridWhenJacobiIsSlow)
+{
+  const SolveReport report = solve(tridiagonal(2000), Values(2000, 1)).report;
+  EXPECT_TRUE(report.converged);
+  EXPECT_EQ(report.attempts.size(), 2) << report;
+  EXPECT_EQ(report.preconditioner, P::amg);
+}
+
+TEST(LinearSolver, RenumbersTheModesWithTheMatrix)
+{
+  // With rows and columns multiplied by random signs, only those signs are a good coarse vector.
+  HostMatrix A = five_point(50);
+  Values signs = random_values(A.n_rows());
+  for (double &sign : signs)
+    sign = std::copysign(1.0, sign);
+  for (std::size_t row = 0; row < A.n_rows(); ++row)
+    for (Offset k = A.row_starts[row]; k < A.row_starts[row + 1]; ++k)
+      A.values[k] *= signs[row] * signs[A.columns[k]];
+
+  Settings settings = naming(SolverKind::cg, P::amg);
+  settings.renumber = true;
+  const unsigned steps_with_constants = solve(A, signs, settings).report.steps;
+  settings.near_null_space = {to_device(signs)};
+  EXPECT_LT(2 * solve(A, signs, settings).report.steps, steps_with_constants);
 }
 
 TEST(LinearSolver, MovesOnWhenAMatrixOnlyLookedDefiniteAndRemembersThat)

@@ -136,7 +136,7 @@ TEST(Pitfall, ANaNInTheStartVectorDoesNotSurvive)
 TEST(Pitfall, ASingularSystemIsSolvedOnlyIfItIsConsistent)
 {
   const HostMatrix A = from_dense({{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}});
-  for (const P preconditioner : {P::automatic, P::jacobi})
+  for (const P preconditioner : {P::automatic, P::amg})
   {
     const Settings settings = naming(SolverKind::automatic, preconditioner);
     const Solution found = solve(A, {1, 0, -1}, settings);

@@ -15,7 +15,8 @@ inline constexpr SolverKind iterative_solvers[] = {SolverKind::cg, SolverKind::g
                                                    SolverKind::bicgstab, SolverKind::minres};
 inline constexpr PreconditionerKind all_preconditioners[] = {
     PreconditionerKind::none,      PreconditionerKind::jacobi, PreconditionerKind::scaling,
-    PreconditionerKind::chebyshev, PreconditionerKind::ilu,    PreconditionerKind::ic};
+    PreconditionerKind::chebyshev, PreconditionerKind::ilu,    PreconditionerKind::ic,
+    PreconditionerKind::amg};
 
 inline Settings naming(SolverKind solver, PreconditionerKind preconditioner = PreconditionerKind::automatic)
 {

@@ -18,7 +18,7 @@ void add_choice(CLI::App &app, const std::string &option, Kind &kind, const Name
   };
   app.add_option_function<std::string>(option, choose, help)
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())))
-      ->type_name("");
+      ->type_name("NAME");
 }
 
 void add_common_options(CLI::App &app, CommonOptions &options)

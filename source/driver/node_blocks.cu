@@ -1,4 +1,4 @@
-#include "driver/pattern_facts.h"
+#include "driver/node_blocks.h"
 
 #include <fela/base/parallel.h>
 
@@ -40,22 +40,6 @@ struct CompareWithPreviousRow
     return votes;
   }
 };
-
-struct Differ
-{
-  template <typename T>
-  FELA_HOST_DEVICE Offset operator()(T a, T b) const
-  {
-    return a != b;
-  }
-};
-
-template <typename T>
-bool are_equal(const Buffer<T> &a, const Buffer<T> &b)
-{
-  return a.size() == b.size() &&
-         parallel_reduce(a.executor(), a.size(), entrywise(Differ{}, a.data(), b.data()), Sum<Offset>{}) == 0;
-}
 } // namespace
 
 unsigned find_block_size(const CsrPattern &pattern)
@@ -70,12 +54,5 @@ unsigned find_block_size(const CsrPattern &pattern)
     if (pattern.n_rows % m == 0 && votes[m] < votes[static_cast<int>(best)] && votes[m] <= votes[0] / 8)
       best = m;
   return best;
-}
-
-bool have_same_entries(const CsrPattern &a, const CsrPattern &b)
-{
-  require_same_executor(a.executor(), b.executor());
-  return &a == &b || (a.n_columns == b.n_columns && are_equal(a.row_starts, b.row_starts) &&
-                      are_equal(a.columns, b.columns));
 }
 } // namespace fela::internal

@@ -6,6 +6,4 @@ namespace fela::internal
 {
 /// The number of consecutive rows that share their columns, if that is the same nearly everywhere; else 1.
 unsigned find_block_size(const CsrPattern &pattern);
-
-bool have_same_entries(const CsrPattern &a, const CsrPattern &b);
 } // namespace fela::internal
