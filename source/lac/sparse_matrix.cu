@@ -84,6 +84,14 @@ void SparseMatrix<Number>::update_values(const ValueArray &values)
 }
 
 template <typename Number>
+void SparseMatrix<Number>::modify_values(FunctionRef<void(Buffer<Number> &)> modify)
+{
+  auto values = Buffer<Number>::wrap(stored().csr.values.data(), n_nonzero_elements(), executor());
+  modify(values);
+  values_changed();
+}
+
+template <typename Number>
 auto SparseMatrix<Number>::values_as_vector() const -> Vector
 {
   return Vector::wrap(stored().csr.values.data(), n_nonzero_elements(), executor());

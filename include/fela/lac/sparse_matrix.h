@@ -65,6 +65,9 @@ public:
   /// New values for the same pattern, as many and in the same order as the matrix was first given.
   void update_values(const ValueArray &values);
 
+  /// Has `modify` change the values of csr() in place, without a copy.
+  void modify_values(FunctionRef<void(Buffer<Number> &)> modify);
+
   SparseMatrix &operator*=(Number factor);
   SparseMatrix &operator/=(Number divisor);
 
