@@ -7,6 +7,9 @@
 #include <fela/array/reduce.h>
 #include <fela/base/cuda.h>
 #include <fela/driver/linear_solver.h>
+#include <fela/fe/assembler.h>
+#include <fela/fe/quadrature.h>
+#include <fela/fe/vector_tools.h>
 #include <fela/io/matrix_market.h>
 #include <fela/io/picture.h>
 #include <fela/lac/block_linear_operator.h>

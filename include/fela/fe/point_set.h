@@ -21,6 +21,8 @@ struct ShapeTable
   int point_stride;
   int variant_stride;
 
+  FELA_HOST_DEVICE static int n_tiles(int n_nodes) { return (n_nodes + tile - 1) / tile; }
+
   FELA_HOST_DEVICE const double *at(int variant, int point) const
   {
     return entries + (variant * variant_stride + point * point_stride);

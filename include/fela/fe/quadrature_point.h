@@ -42,12 +42,20 @@ struct Field
 {
   Field() = default;
 
-  Field(const DoFHandler &dofs, const DeviceVector<double> &vector)
-      : space(dofs.view()), mesh_cells(dofs.get_mesh().view().cell_vertices), values(vector.data())
+  Field(const DoFHandler &dofs, const DeviceVector<double> &vector) : Field(dofs, vector, 0)
   {
     require(dofs.n_components() == components, "a field of ", components,
             " components cannot be made from an element with ", dofs.n_components());
+  }
+
+  /// Some of the element's components.
+  Field(const DoFHandler &dofs, const DeviceVector<double> &vector, int first_component)
+      : space(dofs.view()), mesh_cells(dofs.get_mesh().view().cell_vertices)
+  {
+    require(first_component >= 0 && first_component <= dofs.n_components() - components, "an element with ",
+            dofs.n_components(), " components lacks ", components, " from number ", first_component, " on");
     vector.require_layout(dofs.n_dofs(), dofs.executor(), "the field's vector");
+    values = vector.data() + first_component;
   }
 
   DoFView space = {}; ///< Of degree 0 if there is one value for each cell.

@@ -157,7 +157,7 @@ struct Term
   Term() = default;
 
   template <typename Form>
-    requires(internal::dimension_taken_by<Form> > 0)
+    requires requires { &Form::operator(); }
   Term(const Form &form)
       : is_matrix(!internal::SampleForm<Form>::is_linear), dimension(internal::SampleForm<Form>::dim),
         test(internal::SampleForm<Form>::test_parts()), trial(internal::SampleForm<Form>::trial_parts()),

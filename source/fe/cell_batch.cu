@@ -1,0 +1,188 @@
+#include "fe/cell_batch.h"
+#include "fe/incidence.h"
+
+#include <fela/base/parallel_teams.h>
+
+namespace fela::internal
+{
+namespace
+{
+using Items = CellBatch::Items;
+using Visit = CellBatch::Visit;
+
+// A place takes one byte. Rows too long for that come from degrees at which a search costs next to nothing.
+constexpr int far_place = 254;
+constexpr int no_place = 255;
+
+struct CopyTestNode
+{
+  Items items;
+  DoFView test;
+  Index *nodes;
+
+  FELA_HOST_DEVICE void operator()(std::size_t position) const
+  {
+    const auto slot = static_cast<Index>(position);
+    nodes[slot] = test.nodes_of(items.cell(slot / test.nodes_per_cell))[slot % test.nodes_per_cell];
+  }
+};
+
+/// True at the first slot of each node, and after the last slot that has one.
+struct StartsVisit
+{
+  const std::uint32_t *nodes;
+  std::size_t n_slots;
+  std::uint32_t no_node;
+
+  FELA_HOST_DEVICE bool operator()(std::size_t k) const
+  {
+    return k == 0 || nodes[k - 1] != (k < n_slots ? nodes[k] : no_node);
+  }
+};
+
+struct MakeVisit
+{
+  const std::uint32_t *nodes;
+
+  FELA_HOST_DEVICE void operator()(Visit &visit, Index begin, Index end) const
+  {
+    visit = {static_cast<Index>(nodes[begin]), begin, end};
+  }
+};
+
+/// What the kernels that work on the rows of a matrix share. A team takes one visit.
+struct Rows
+{
+  Items items;
+  DoFView test;
+  DoFView trial;
+  PatternView pattern;
+  const Index *slots;
+  const Visit *visits;
+
+  FELA_HOST_DEVICE const Index *trial_nodes(Index slot) const
+  {
+    return trial.nodes_of(items.cell(slot / test.nodes_per_cell));
+  }
+
+  FELA_HOST_DEVICE Index search(Index row, Index column) const
+  {
+    return lower_bound(pattern.columns + pattern.begin(row), pattern.length(row), column);
+  }
+};
+
+struct FindPlaces : Rows
+{
+  std::uint8_t *places;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t v) const
+  {
+    const Visit visit = visits[v];
+    for (Index k = visit.begin; k < visit.end; ++k)
+    {
+      const Index *nodes = trial_nodes(slots[k]);
+      std::uint8_t *place = places + static_cast<std::size_t>(k) * trial.nodes_per_cell;
+      for (int j = team.rank; j < trial.nodes_per_cell; j += team.size)
+        place[j] = static_cast<std::uint8_t>(
+            nodes[j] < 0 ? no_place : std::min(search(visit.node, nodes[j]), +far_place));
+    }
+  }
+};
+
+struct AddMatrices : Rows
+{
+  const std::uint8_t *places;
+  const double *matrices;
+  double *values;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t v) const
+  {
+    const Visit visit = visits[v];
+    const int height = test.n_components, width = trial.n_components;
+    const int local_length = trial.nodes_per_cell * width, length = pattern.length(visit.node) * width;
+    double *rows = values + pattern.begin(visit.node) * height * width;
+    for (Index k = visit.begin; k < visit.end; ++k)
+    {
+      const double *local_rows = matrices + static_cast<std::size_t>(slots[k]) * height * local_length;
+      const std::uint8_t *place = places + static_cast<std::size_t>(k) * trial.nodes_per_cell;
+      for (int column = team.rank; column < local_length; column += team.size)
+      {
+        const int j = width == 1 ? column : column / width;
+        if (place[j] == no_place)
+          continue;
+        const Index block = place[j] == far_place ? search(visit.node, trial_nodes(slots[k])[j]) : place[j];
+        for (int r = 0; r < height; ++r)
+          rows[r * length + (block - j) * width + column] += local_rows[r * local_length + column];
+      }
+      team.sync(); // another member may add to the same entry next
+    }
+  }
+};
+
+struct AddVectors
+{
+  int n_components;
+  const Index *slots;
+  const Visit *visits;
+  const double *vectors;
+  double *values;
+
+  FELA_HOST_DEVICE void operator()(std::size_t v) const
+  {
+    const Visit visit = visits[v];
+    for (int c = 0; c < n_components; ++c)
+    {
+      double sum = values[visit.node * n_components + c];
+      for (Index k = visit.begin; k < visit.end; ++k)
+        sum += vectors[static_cast<std::size_t>(slots[k]) * n_components + c];
+      values[visit.node * n_components + c] = sum;
+    }
+  }
+};
+} // namespace
+
+CellBatch::CellBatch(const DoFHandler &test_dofs, const PointSet &points, Index first, Index count)
+    : items{first, count, points.faces}, test(test_dofs.view())
+{
+  const Executor &executor = test_dofs.executor();
+  Buffer<Index> nodes(static_cast<std::size_t>(count) * test.nodes_per_cell, executor);
+  parallel_for(executor, nodes.size(), CopyTestNode{items, test, nodes.data()});
+  SortedSlots sorted(nodes.data(), nodes.size(), test_dofs.n_nodes(), executor);
+
+  const Buffer<Index> starts = positions_where(
+      executor, nodes.size() + 1,
+      StartsVisit{sorted.nodes.data(), nodes.size(), static_cast<std::uint32_t>(test_dofs.n_nodes())});
+  visits = Buffer<Visit>(starts.size() - 1, executor);
+  parallel_for(executor, visits.size(),
+               entrywise(MakeVisit{sorted.nodes.data()}, visits.data(), starts.data(), starts.data() + 1));
+  slots = std::move(sorted.slots);
+}
+
+void CellBatch::find_places(const DoFHandler &trial_dofs, const CsrPattern &node_pattern)
+{
+  if (!places.empty())
+    return;
+  places = Buffer<std::uint8_t>(slots.size() * trial_dofs.nodes_per_cell(), slots.executor());
+  parallel_teams(
+      slots.executor(), visits.size(), Lanes::for_items(trial_dofs.nodes_per_cell(), 1),
+      FindPlaces{{items, test, trial_dofs.view(), node_pattern.view(), slots.data(), visits.data()},
+                 places.data()});
+}
+
+void CellBatch::add_matrices(const double *matrices, const DoFHandler &trial_dofs,
+                             const CsrPattern &node_pattern, double *values) const
+{
+  parallel_teams(
+      slots.executor(), visits.size(), Lanes::for_items(trial_dofs.dofs_per_cell(), 1),
+      AddMatrices{{items, test, trial_dofs.view(), node_pattern.view(), slots.data(), visits.data()},
+                  places.data(),
+                  matrices,
+                  values});
+}
+
+void CellBatch::add_vectors(const double *vectors, double *values) const
+{
+  parallel_for(slots.executor(), visits.size(),
+               AddVectors{test.n_components, slots.data(), visits.data(), vectors, values});
+}
+} // namespace fela::internal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fela/fe/finite_element.h>
+#include <fela/fe/mesh.h>
+
+namespace fela::internal
+{
+/// What kernels need to know of one node of a LagrangeBasis.
+struct LocalNode
+{
+  std::array<int, ReferenceCell::max_vertices> vertex_weights;
+  int weight_sum;   ///< Zero past the last node of a triangle among quadrilaterals.
+  unsigned on_face; ///< A bit for each face.
+  Coordinates position;
+};
+
+/// By kind of cell and node, with as many nodes for each kind as the first has.
+Buffer<LocalNode> local_nodes(const Mesh &mesh, int degree);
+
+struct NodeNumbering
+{
+  Buffer<Index> cell_nodes;
+  Buffer<double> support_points;
+};
+
+/// Finds which cells share which nodes, and numbers the nodes along a Morton curve through the cells.
+NodeNumbering number_nodes(const Mesh &mesh, int degree);
+} // namespace fela::internal

@@ -1,0 +1,73 @@
+#include "fe/incidence.h"
+#include "fe/sparsity_pattern.h"
+
+#include <fela/lac/matrix_product.h>
+#include <fela/lac/rows.h>
+
+#include <cmath>
+
+namespace fela::internal
+{
+namespace
+{
+struct WriteMultiple
+{
+  Offset step;
+  Offset *values;
+  FELA_HOST_DEVICE void operator()(std::size_t i) const { values[i] = static_cast<Offset>(i) * step; }
+};
+
+struct ExpandBlocks
+{
+  PatternView nodes;
+  int height;
+  int width;
+  Offset *row_starts;
+  Index *columns;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t node) const
+  {
+    const int length = nodes.length(node) * width;
+    for (int r = 0; r < height; ++r)
+    {
+      const Offset begin = nodes.begin(node) * height * width + Offset{r} * length;
+      for (int k = team.rank; k < length; k += team.size)
+        columns[begin + k] = nodes.columns[nodes.begin(node) + k / width] * width + k % width;
+      if (team.is_leader())
+        row_starts[node * height + r + 1] = begin + length;
+    }
+  }
+};
+
+/// Its rows are not sorted and may hold -1, which the right factor of a pattern product allows.
+CsrPattern nodes_of_cells(const DoFHandler &dofs)
+{
+  const std::size_t n_cells = dofs.get_mesh().n_cells();
+  Buffer<Offset> starts(n_cells + 1, dofs.executor());
+  parallel_for(dofs.executor(), starts.size(), WriteMultiple{dofs.nodes_per_cell(), starts.data()});
+  return {n_cells, dofs.n_nodes(), std::move(starts), dofs.cell_nodes().clone()};
+}
+} // namespace
+
+SparsityPattern::SparsityPattern(const DoFHandler &test_dofs, const DoFHandler &trial_dofs)
+{
+  {
+    const CsrPattern cells =
+        cells_of_nodes(test_dofs.cell_nodes(), test_dofs.nodes_per_cell(), test_dofs.n_nodes());
+    // Two cells around a node share about half of their nodes, and many cells share more.
+    const double expected_length = trial_dofs.nodes_per_cell() * std::sqrt(cells.mean_row_length());
+    of_dofs = of_nodes = multiply_patterns(cells, nodes_of_cells(trial_dofs), expected_length).pattern;
+  }
+  const int height = test_dofs.n_components(), width = trial_dofs.n_components();
+  if (height * width == 1)
+    return;
+  const Executor &executor = test_dofs.executor();
+  CsrPattern expanded{test_dofs.n_dofs(), trial_dofs.n_dofs(),
+                      Buffer<Offset>::zeros(test_dofs.n_dofs() + 1, executor),
+                      Buffer<Index>(of_nodes->n_entries() * height * width, executor)};
+  parallel_teams(
+      executor, of_nodes->n_rows, Lanes::for_items(of_nodes->mean_row_length() * width),
+      ExpandBlocks{of_nodes->view(), height, width, expanded.row_starts.data(), expanded.columns.data()});
+  of_dofs = std::make_shared<const CsrPattern>(std::move(expanded));
+}
+} // namespace fela::internal
