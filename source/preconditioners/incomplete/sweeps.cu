@@ -39,6 +39,11 @@ struct TriangleView : SliceLayout
         for (int k = 0; k < batch; ++k)
           sum += static_cast<Number>(value[k]) * unknown[k];
       }
+
+    // A full slice brings every lane of its warp here, and saying so spares the shuffles a slow test of
+    // masks.
+    if (layer_size() == 32)
+      return Team{team.rank, team.size}.reduce(sum, Sum<Number>{});
     return team.reduce(sum, Sum<Number>{});
   }
 };
