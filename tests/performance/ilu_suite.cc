@@ -123,7 +123,7 @@ void warm_up(const Run &run)
 
 const Suite ilu("ilu", "set-up and solve with IC or ILU in both orders, beside cuSPARSE", [](const Run &run) {
   warm_up(run);
-  for (const std::string &name : run.problems({"poisson-q1-64", "poisson-q1-128", "convection-q1-128"}))
+  for (const std::string &name : run.problems({"poisson-q1-64", "convection-q1-128"}))
     time_problem(run, load_problem(run, name));
 });
 } // namespace
