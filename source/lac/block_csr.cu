@@ -66,11 +66,11 @@ struct ScatterToBlocks
   }
 };
 
-/// Fills a row of `target` from a column of `source`. Without a map, each block is searched for.
+/// Fills a row of `target` from a column of `source`.
 struct ReadColumn
 {
   BlockView<const double> source;
-  const Offset *source_of_block;
+
   BlockView<double> target;
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
@@ -79,11 +79,8 @@ struct ReadColumn
     for (Index j = team.rank; j < to.length; j += team.size)
     {
       const Index block = target.block_of(j), node = to.node_columns[block];
-      const Offset k = source_of_block != nullptr ? source_of_block[target.begin(to.node) + block]
-                                                  : find_entry(source, node, to.node);
-      to.values[j] =
-          k < 0 ? 0
-                : source.row(node, j - block * target.width)[(k - source.begin(node)) * source.width + to.r];
+      const double *value = find_value(source, node, j - block * target.width, to.node, to.r);
+      to.values[j] = value != nullptr ? *value : 0;
     }
   }
 };
@@ -142,20 +139,10 @@ BlockCsr as_blocks(const CsrMatrix<double> &A, std::shared_ptr<const CsrPattern>
   return blocks;
 }
 
-BlockCsr transpose(const BlockCsr &A, const MappedPattern &transposed)
+BlockCsr transpose(const BlockCsr &A, std::shared_ptr<const CsrPattern> pattern)
 {
-  BlockCsr result(transposed.pattern, A.width, A.height);
-  if (A.is_scalar())
-    transposed.map.gather(result.values, A.values.data());
-  else
-    for_each_row(result, ReadColumn{A.view(), transposed.map.sources.data(), result.view()});
-  return result;
-}
-
-BlockCsr mirror(const BlockCsr &A)
-{
-  BlockCsr result(A.pattern, A.width, A.height);
-  for_each_row(result, ReadColumn{A.view(), nullptr, result.view()});
+  BlockCsr result(std::move(pattern), A.width, A.height);
+  for_each_row(result, ReadColumn{A.view(), result.view()});
   return result;
 }
 } // namespace fela

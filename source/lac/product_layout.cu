@@ -1,3 +1,5 @@
+#include "lac/longest_row.h"
+
 #include <fela/base/parallel.h>
 #include <fela/lac/product_matrix.h>
 
@@ -11,14 +13,6 @@ namespace
 /// A longer row would keep one thread of a tile busy while the rest of the GPU waits.
 constexpr Index longest_tiled_row = 1024;
 
-struct RowLength
-{
-  FELA_HOST_DEVICE Index operator()(Offset begin, Offset end) const
-  {
-    return static_cast<Index>(end - begin);
-  }
-};
-
 struct FindStripStart
 {
   const Offset *row_starts;
@@ -26,7 +20,7 @@ struct FindStripStart
   int strip_work;
   StripLayout::Start *starts;
 
-  FELA_HOST_DEVICE void operator()(std::size_t strip) const
+  FELA_HOST_DEVICE Index first_row(std::size_t strip) const
   {
     const Offset work_before = static_cast<Offset>(strip) * strip_work;
     Index row = 0;
@@ -35,7 +29,16 @@ struct FindStripStart
         row = middle + 1;
       else
         end = middle;
-    starts[strip] = {row_starts[row], row};
+    return row;
+  }
+
+  FELA_HOST_DEVICE void operator()(std::size_t strip) const
+  {
+    // Only the last row can be long.
+    const Index row = first_row(strip), next = first_row(strip + 1);
+    const Offset end =
+        next > row ? std::min(row_starts[next], row_starts[next - 1] + strip_work) : row_starts[row];
+    starts[strip] = {row_starts[row], row, static_cast<int>(end - row_starts[row])};
   }
 };
 } // namespace
@@ -49,7 +52,7 @@ StripLayout StripLayout::build(const CsrPattern &pattern, Index longest_row)
   // long. The 64 spare entries let the last row of a strip finish within the same batch of loads.
   constexpr std::size_t enough_strips = 1024;
   const std::size_t wanted = std::max<std::size_t>(work / enough_strips, longest_row + 64);
-  layout.strip_work = static_cast<int>(std::clamp<std::size_t>(std::bit_ceil(wanted), 512, 1024)) - 64;
+  layout.strip_work = static_cast<int>(std::clamp<std::size_t>(std::bit_ceil(wanted), 512, 2048)) - 64;
   layout.most_entries = layout.strip_work + std::min(longest_row, layout.strip_work);
 
   const std::size_t n_strips = (work + layout.strip_work - 1) / layout.strip_work;
@@ -64,10 +67,7 @@ StripLayout StripLayout::build(const CsrPattern &pattern, Index longest_row)
 
 ProductLayout::ProductLayout(std::shared_ptr<const CsrPattern> csr_pattern) : pattern(std::move(csr_pattern))
 {
-  const Offset *starts = pattern->row_starts.data();
-  const Index longest_row =
-      std::max(0, parallel_reduce(pattern->executor(), pattern->n_rows,
-                                  entrywise(RowLength{}, starts, starts + 1), Max<Index>{}));
+  const Index longest_row = internal::longest_row(*pattern);
   if (longest_row <= longest_tiled_row)
     tiles = TileLayout::build(*pattern);
   if (!tiles)

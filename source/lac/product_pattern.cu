@@ -1,3 +1,6 @@
+#include "lac/longest_row.h"
+#include "lac/row_merge.h"
+
 #include <fela/base/atomics.h>
 #include <fela/lac/matrix_product.h>
 #include <fela/lac/rows.h>
@@ -39,9 +42,15 @@ public:
   FELA_HOST_DEVICE int size() const { return atomic_load(*count); }
   FELA_HOST_DEVICE bool is_overfull() const { return size() > capacity; }
 
+  /// Most columns are there already, in their first slot. Finding that out takes no branch.
+  FELA_HOST_DEVICE bool surely_contains(Index column) const
+  {
+    return table[first_slot(column) & (slots - 1)] == column;
+  }
+
   FELA_HOST_DEVICE void insert(Index column) const
   {
-    for (unsigned slot = column * 2654435761U >> 16;; ++slot)
+    for (unsigned slot = first_slot(column);; ++slot)
     {
       int &entry = table[slot & (slots - 1)];
       int found = entry;
@@ -69,6 +78,8 @@ public:
 private:
   static constexpr int empty = -1;
 
+  FELA_HOST_DEVICE static unsigned first_slot(Index column) { return column * 2654435761U >> 16; }
+
   Team team;
   int capacity;
   int slots;
@@ -77,23 +88,73 @@ private:
   int *list;
 };
 
+/// Where the columns of the product go. The first pass counts them and keeps the short rows; the second,
+/// which is rarely needed, finds the other rows again.
+struct Output
+{
+  Offset *row_starts; ///< Counts, in the first pass.
+  Index *short_rows;
+  int stride;
+  Index *columns = nullptr; ///< None in the first pass.
+
+  FELA_HOST_DEVICE bool wants(std::size_t row) const
+  {
+    return columns == nullptr || row_starts[row + 1] - row_starts[row] > stride;
+  }
+  FELA_HOST_DEVICE bool has_room_for(Index n) const { return columns != nullptr || n <= stride; }
+  FELA_HOST_DEVICE Index *target(std::size_t row) const
+  {
+    return columns != nullptr ? columns + row_starts[row] : short_rows + row * stride;
+  }
+
+  FELA_HOST_DEVICE void finish(const Team &team, std::size_t row, Index n) const
+  {
+    if (columns == nullptr && team.is_leader())
+      row_starts[row] = n;
+  }
+};
+
 struct ProductRows
 {
   PatternView A;
   PatternView B;
   EntryFilter filter;
+  Index longest_merged_row;
+  Output output;
+};
+
+struct MergeRow : ProductRows
+{
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
+  {
+    const Index length = filter.length(A, row);
+    if (length > longest_merged_row || !output.wants(row))
+      return;
+    internal::RowMerge merge(team, A, A.begin(row), length, B, filter);
+    Index *target = output.target(row), n = 0;
+    for (Index column = 0; (column = merge.next_column()) != internal::RowMerge::exhausted; ++n)
+    {
+      if (team.is_leader() && output.has_room_for(n + 1))
+        target[n] = column;
+      merge.pass(column, [](int, Index) {});
+    }
+    output.finish(team, row, n);
+  }
+};
+
+/// For the rows that are too long to merge. It finds their columns in ascending ranges that fit the set.
+struct HashRow : ProductRows
+{
   Index n_columns;
   int capacity;
   int slots;
-  Index *short_rows; ///< `capacity` places for each row, so that most rows are found only once.
 
-  /// Finds a row's columns in ascending ranges that fit the set, and calls `take(set, n_before)` for
-  /// each. Returns their number.
-  template <typename Take>
-  FELA_HOST_DEVICE Index for_each_range(const Team &team, std::size_t row, const Take &take) const
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
   {
+    if (filter.length(A, row) <= longest_merged_row || !output.wants(row))
+      return;
     const ColumnSet set(team, capacity, slots);
-    Index n_found = 0;
+    Index n = 0;
     for (Index first = 0, end = n_columns; first < n_columns;)
     {
       set.clear();
@@ -104,13 +165,14 @@ struct ProductRows
         end = first + (end - first) / 2;
         continue;
       }
-      take(set, n_found);
-      n_found += set.size();
+      if (output.has_room_for(n + set.size()))
+        set.write_sorted(output.target(row) + n);
+      n += set.size();
       const Offset wider_end = end + 2 * Offset{end - first};
       first = end;
       end = static_cast<Index>(std::min<Offset>(n_columns, wider_end));
     }
-    return n_found;
+    output.finish(team, row, n);
   }
 
   FELA_HOST_DEVICE void collect(const Team &team, std::size_t row, Index first, Index end,
@@ -118,66 +180,36 @@ struct ProductRows
   {
     constexpr int batch = 4; // loads in flight
     const Offset begin = A.begin(row);
-    for (Index i = team.rank, n = filter.length(A, row); i < n; i += team.size)
+    const Team warp = team.split(32);
+    // The warp goes through these loops as one, or it would not come together again after an insertion.
+    for (Index i = team.rank, n = A.length(row); i - warp.rank < n; i += team.size)
     {
-      const Index inner = A.columns[begin + i];
-      if (!filter.admits(begin + i))
-        continue;
-      const Index *columns = B.columns + B.begin(inner);
-      for (Index j = 0, length = B.length(inner); j < length; j += batch)
+      const Index inner = i < n && filter.admits(begin + i) ? A.columns[begin + i] : -1;
+      const Index *columns = B.columns + (inner < 0 ? 0 : B.begin(inner));
+      const Index length = inner < 0 ? 0 : B.length(inner);
+      for (Index j = 0, longest = warp.reduce(length, Max<Index>{}); j < longest; j += batch)
       {
         Index column[batch];
         for (int b = 0; b < batch; ++b)
           column[b] = j + b < length ? columns[j + b] : -1;
         for (const Index c : column)
-          if (c >= first && c < end)
+        {
+          if (c >= first && c < end && !set.surely_contains(c))
             set.insert(c);
+          warp.sync();
+        }
       }
     }
   }
 };
 
-struct CountColumns : ProductRows
+struct CopyShortRow : Output
 {
-  Offset *counts;
-
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
   {
-    const Index n = for_each_range(team, row, [&](const ColumnSet &set, Index n_before) {
-      if (n_before + set.size() <= capacity)
-        set.write_sorted(short_rows + row * capacity + n_before);
-    });
-    if (team.is_leader())
-      counts[row] = n;
-  }
-};
-
-struct CopyShortRow
-{
-  const Index *short_rows;
-  int capacity;
-  PatternView product;
-  Index *columns;
-
-  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
-  {
-    if (const Index n = product.length(row); n <= capacity)
+    if (const Offset n = row_starts[row + 1] - row_starts[row]; n <= stride)
       for (Index j = team.rank; j < n; j += team.size)
-        columns[product.begin(row) + j] = short_rows[row * capacity + j];
-  }
-};
-
-struct WriteLongRow : ProductRows
-{
-  PatternView product;
-  Index *columns;
-
-  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
-  {
-    if (product.length(row) > capacity)
-      for_each_range(team, row, [&](const ColumnSet &set, Index n_before) {
-        set.write_sorted(columns + product.begin(row) + n_before);
-      });
+        target(row)[j] = short_rows[row * stride + j];
   }
 };
 
@@ -195,6 +227,19 @@ struct ExtentOfRow
 {
   FELA_HOST_DEVICE Extent operator()(Offset length) const { return {length, length}; }
 };
+
+void hash_long_rows(const CsrPattern &A, const ProductRows &rows, Index n_columns)
+{
+  constexpr int block_size = 256;
+  const bool by_blocks = few_long_rows(A);
+  const int capacity = std::min(n_columns, by_blocks ? 2048 : std::clamp(rows.output.stride, 256, 2048));
+  const int slots = ColumnSet::slots_for(capacity, by_blocks ? block_size : 32);
+  const HashRow body{rows, n_columns, capacity, slots};
+  if (by_blocks)
+    parallel_teams(A.executor(), A.n_rows, Block<block_size>{ColumnSet::bytes(capacity, slots)}, body);
+  else
+    parallel_teams(A.executor(), A.n_rows, Lanes{32, ColumnSet::bytes(capacity, slots)}, body);
+}
 } // namespace
 
 ProductPattern multiply_patterns(const CsrPattern &A, const CsrPattern &B, double expected_length,
@@ -204,33 +249,36 @@ ProductPattern multiply_patterns(const CsrPattern &A, const CsrPattern &B, doubl
           B.n_columns);
   const Executor &executor = A.executor();
   const std::size_t n = A.n_rows;
-  constexpr int block_size = 256;
-  const bool by_blocks = few_long_rows(A);
-  const int lanes = Lanes::for_items(A.mean_row_length()).size;
-  const int capacity =
-      static_cast<int>(std::clamp(std::min(2 * expected_length, 1.0 * B.n_columns), 8.0, 2048.0)) / 8 * 8 + 8;
-  const int slots = ColumnSet::slots_for(capacity, by_blocks ? block_size : lanes);
-  const auto for_each_product_row = [&](const auto &body) {
-    if (by_blocks)
-      parallel_teams(executor, n, Block<block_size>{ColumnSet::bytes(capacity, slots)}, body);
-    else
-      parallel_teams(executor, n, Lanes{lanes, ColumnSet::bytes(capacity, slots)}, body);
+  const bool merges = internal::RowMerge::suits(A, B);
+  const Index longest_of_A = merges ? internal::longest_row(A) : 0;
+  const int lanes = internal::lanes_to_merge(std::min(1.0 * longest_of_A, 3 * A.mean_row_length()));
+  const Index longest_merged_row = merges ? lanes * internal::RowMerge::cursors_per_lane : -1;
+  const auto find_rows = [&](const Output &output) {
+    const ProductRows rows{A.view(), B.view(), filter, longest_merged_row, output};
+    if (merges)
+      internal::for_each_merged_row(A, lanes, MergeRow{rows});
+    if (longest_of_A > longest_merged_row)
+      hash_long_rows(A, rows, static_cast<Index>(B.n_columns));
   };
 
-  Buffer<Index> short_rows(n * capacity, executor);
-  const ProductRows rows{A.view(), B.view(), filter,           static_cast<Index>(B.n_columns),
-                         capacity, slots,    short_rows.data()};
+  // Where memory is no concern, spare places save the second pass.
+  const double places = std::max({2 * expected_length, 8.0, 1e6 / static_cast<double>(n + 1)});
+  const int stride = static_cast<int>(std::min({places, 1.0 * B.n_columns, 2040.0})) / 8 * 8 + 8;
+  Buffer<Index> short_rows(n * stride, executor);
   const auto C =
       std::make_shared<CsrPattern>(CsrPattern{n, B.n_columns, Buffer<Offset>(n + 1, executor), {}});
-  for_each_product_row(CountColumns{rows, C->row_starts.data()});
+  Output output{C->row_starts.data(), short_rows.data(), stride};
+  find_rows(output);
   const Extent extent =
       parallel_reduce(executor, n, entrywise(ExtentOfRow{}, C->row_starts.const_data()), Sum<Extent>{});
   counts_to_starts(C->row_starts);
 
   C->columns = Buffer<Index>(extent.n_entries, executor);
-  for_each_row(*C, CopyShortRow{short_rows.data(), capacity, C->view(), C->columns.data()});
-  if (extent.longest_row > capacity)
-    for_each_product_row(WriteLongRow{rows, C->view(), C->columns.data()});
+  output.columns = C->columns.data();
+  if (extent.n_entries > 0)
+    for_each_row(*C, CopyShortRow{output});
+  if (extent.longest_row > stride)
+    find_rows(output);
   return {C, static_cast<Index>(extent.longest_row)};
 }
 } // namespace fela

@@ -18,6 +18,7 @@ namespace fela::multigrid
 namespace
 {
 constexpr Index no_root = -1;
+constexpr int n_staged_rounds = 3;
 constexpr int n_claim_rounds = 8;
 constexpr int n_join_rounds = 3;
 
@@ -289,10 +290,12 @@ Buffer<Index> find_roots(const CsrPattern &nodes, const Graph &graph)
   auto roots = Buffer<Index>::filled_with_bytes(0xff, nodes.n_rows, executor);
   auto is_ruled_out = Buffer<std::uint8_t>::zeros(nodes.n_rows, executor);
   auto claims = Buffer<std::int64_t>::zeros(nodes.n_rows, executor);
-  for (int round = 0; round < n_claim_rounds; ++round)
+  // A small level is bound by launches, not by claims.
+  const int first_round = nodes.n_entries() < 500'000 ? n_staged_rounds : 0;
+  for (int round = first_round; round < n_claim_rounds; ++round)
   {
     const double admitted =
-        round < 3 ? std::min(1.0, std::pow(4.0, round) / (2 * nodes.mean_row_length())) : 1;
+        round < n_staged_rounds ? std::min(1.0, std::pow(4.0, round) / (2 * nodes.mean_row_length())) : 1;
     const ClaimRound state{graph,
                            round,
                            static_cast<std::uint32_t>((1 - admitted) * 0xffffffffU),

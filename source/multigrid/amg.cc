@@ -112,8 +112,9 @@ void PreconditionAMG<Number>::initialize(const Matrix &A, const AdditionalData &
   const multigrid::Hierarchy::Settings settings{static_cast<int>(data.block_size), data.symmetric,
                                                 data.full_precision, std::numeric_limits<Number>::epsilon()};
   auto fresh = std::make_unique<State>(
-      State{{A.product_form().layout, modes_of(A, data), settings}, {A.m(), A.executor()}, data.symmetric});
+      State{{A.product_form().layout, modes_of(A, data), settings}, {}, data.symmetric});
   fresh->compute(A);
+  fresh->scaled_cycle = {A.m(), A.executor()}; // only now, as the set-up has the higher peak of memory
   state = std::move(fresh);
 }
 

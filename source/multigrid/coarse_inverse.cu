@@ -20,6 +20,19 @@ struct Invert
 
   static std::size_t scratch_bytes(std::size_t n) { return n * (n + 3) * sizeof(double); }
 
+  /// A pivot is the energy of a vector whose other entries stand above it. Masses are lumped, so allow a
+  /// margin.
+  FELA_HOST_DEVICE bool is_noise(const double *a, const double *length, int k) const
+  {
+    const double pivot = std::abs(a[k * n + k]);
+    if (pivot > 0.1)
+      return false;
+    double vector_mass = length[k] * length[k];
+    for (int i = 0; i < k; ++i)
+      vector_mass += a[i * n + k] * length[i] * a[i * n + k] * length[i];
+    return pivot <= 16 * noise * vector_mass;
+  }
+
   FELA_HOST_DEVICE double operator()(const Team &team, std::size_t) const
   {
     double *a = team.scratch<double>(), *pivot_row = a + n * n, *pivot_column = pivot_row + n,
@@ -48,8 +61,7 @@ struct Invert
       team.sync();
       for (int i = team.rank; i < n; i += team.size)
       {
-        // The null vector behind a vanishing pivot spreads over all unknowns, and gathers all their noise.
-        const double pivot = std::abs(a[k * n + k]) > noise * n * length[k] * length[k] ? a[k * n + k] : 1;
+        const double pivot = is_noise(a, length, k) ? 1 : a[k * n + k];
         pivot_row[i] = (i == k ? 1 : a[k * n + i]) / pivot;
         pivot_column[i] = a[i * n + k];
       }

@@ -1,6 +1,7 @@
 #include "multigrid/coarsening.h"
 
 #include "multigrid/aggregation.h"
+#include "multigrid/prolongation.h"
 
 #include <algorithm>
 
@@ -23,76 +24,56 @@ double prolongation_damping(std::optional<double> largest_eigenvalue, bool const
 }
 } // namespace
 
-BlockCsr Coarsening::Improvement::apply(const BlockCsr &A, const RowFacts &facts,
-                                        const Buffer<double> &row_sums, const Tentative &tentative,
-                                        double damping)
+std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const RowFacts &facts,
+                                           std::optional<double> largest_eigenvalue, Modes &modes)
 {
-  const bool constant_mode = tentative.coarse_modes.is_constant();
-  if (!smoother)
-    smoother.emplace(A, facts, *tentative.prolongation.pattern, constant_mode, longest_coarsened_row(A));
-  BlockCsr P = smoother->smooth(A, facts, row_sums, tentative.prolongation, damping);
-  if (constant_mode)
-    return P;
-  if (!truncation)
-    truncation.emplace(P, tentative, facts);
-  return truncation->apply(P, tentative);
+  const bool is_symmetric = largest_eigenvalue.has_value();
+  const Index longest_row = longest_coarsened_row(A);
+  Coarsening result;
+  {
+    BlockCsr mirrored = is_symmetric ? BlockCsr() : mirror(A);
+    const auto aggregates = aggregate(*A.pattern, measure_couplings(A, is_symmetric ? nullptr : &mirrored,
+                                                                    facts, modes.is_constant(), longest_row));
+    // Unknowns may grow once, when the nodes get as many as there are modes.
+    if (aggregates->n_columns == 0 ||
+        (aggregates->n_columns * modes.count >= A.n_rows() && A.height >= modes.count))
+      return std::nullopt;
+
+    Tentative tentative = tentative_prolongation(aggregates, A.height, modes, facts);
+    const double damping = prolongation_damping(largest_eigenvalue, modes.is_constant());
+    // Without symmetry, the restriction must lean upwind as far as the prolongation leans downwind.
+    if (!is_symmetric)
+      result.R_transposed =
+          smooth_prolongation(mirrored, facts, sum_rows(mirrored), tentative, damping, longest_row);
+    mirrored = {};
+    result.P = smooth_prolongation(A, facts, facts.row_sum, tentative, damping, longest_row);
+    modes = std::move(tentative.coarse_modes);
+  }
+
+  const CsrPattern &P_pattern = *result.P.pattern;
+  result.R_pattern = transpose_pattern(is_symmetric ? P_pattern : *result.R_transposed.pattern).pattern;
+  result.AP_pattern =
+      multiply_patterns(*A.pattern, P_pattern, 3 * P_pattern.mean_row_length(), {nullptr, longest_row});
+  const CsrPattern &AP = *result.AP_pattern.pattern;
+  result.coarse_pattern = multiply_patterns(*result.R_pattern, AP, 5 * AP.mean_row_length());
+  return result;
 }
 
-std::optional<Transfers> Coarsening::coarsen(const AlgebraicLevel &level, const RowFacts &facts,
-                                             std::optional<double> largest_eigenvalue)
+BlockCsr Coarsening::restriction() const
 {
-  const BlockCsr &A = level.A;
-  const bool constant_mode = level.modes.is_constant();
-  const bool is_symmetric = largest_eigenvalue.has_value();
-  BlockCsr mirrored = is_symmetric ? BlockCsr() : mirror(A);
+  return transpose(R_transposed.pattern ? R_transposed : P, R_pattern);
+}
 
-  if (!aggregates)
-    aggregates = aggregate(*A.pattern, measure_couplings(A, is_symmetric ? nullptr : &mirrored, facts,
-                                                         constant_mode, longest_coarsened_row(A)));
-  const bool has_progress =
-      aggregates->n_columns * level.modes.count < A.n_rows() || A.height < level.modes.count;
-  if (aggregates->n_columns == 0 || !has_progress)
-    return std::nullopt;
-  if (!members && !constant_mode)
-    members = transpose_pattern(*aggregates).pattern;
-
-  // Without symmetry, the restriction is smoothed by the transposed matrix: it must lean upwind as far as the
-  // prolongation leans downwind.
-  Tentative tentative = tentative_prolongation(aggregates, members.get(), A.height, level.modes, facts);
-  const double damping = prolongation_damping(largest_eigenvalue, constant_mode);
-  BlockCsr R_transposed;
-  if (!is_symmetric)
-    R_transposed = of_restriction.apply(mirrored, facts, sum_rows(mirrored), tentative, damping);
-  mirrored = {};
-  BlockCsr P = of_prolongation.apply(A, facts, facts.row_sum, tentative, damping);
-  tentative.prolongation = {};
-
-  const EntryFilter without_long_rows{nullptr, longest_coarsened_row(A)};
-  if (!AP_pattern.pattern)
-    AP_pattern =
-        multiply_patterns(*A.pattern, *P.pattern, 3 * P.pattern->mean_row_length(), without_long_rows);
-  if (!restriction_pattern.pattern)
-    restriction_pattern = transpose_pattern(*(is_symmetric ? P : R_transposed).pattern);
-  if (!coarse_pattern.pattern)
-    coarse_pattern = multiply_patterns(*restriction_pattern.pattern, *AP_pattern.pattern,
-                                       5 * AP_pattern.pattern->mean_row_length());
-
-  BlockCsr R = transpose(is_symmetric ? P : R_transposed, restriction_pattern);
-  R_transposed = {};
-  AlgebraicLevel coarse{
-      multiply_values(R, multiply_values(A, P, AP_pattern, without_long_rows), coarse_pattern),
-      std::move(tentative.coarse_modes), restrict_mass(R, level.mass, facts)};
-  return Transfers{std::move(P), std::move(R), std::move(coarse)};
+BlockCsr Coarsening::galerkin_product(const BlockCsr &R, const BlockCsr &A) const
+{
+  return multiply_values(R, multiply_values(A, P, AP_pattern, {nullptr, longest_coarsened_row(A)}),
+                         coarse_pattern);
 }
 
 std::size_t Coarsening::memory_consumption() const
 {
-  std::size_t bytes = restriction_pattern.map.bytes();
-  for (const auto &pattern : {aggregates, members, AP_pattern.pattern})
-    bytes += pattern ? pattern->bytes() : 0;
-  for (const Improvement *improvement : {&of_prolongation, &of_restriction})
-    bytes += (improvement->smoother ? improvement->smoother->memory_consumption() : 0) +
-             (improvement->truncation ? improvement->truncation->memory_consumption() : 0);
-  return bytes;
+  // The cycle counts the patterns that it shares.
+  return P.values.bytes() + AP_pattern.pattern->bytes() +
+         (R_transposed.pattern ? R_transposed.values.bytes() + R_transposed.pattern->bytes() : 0);
 }
 } // namespace fela::multigrid

@@ -29,15 +29,15 @@ Scaling of_unknowns(const Buffer<double> &scale, bool is_inverse = false)
 
 /// Finds tiles, once, for a matrix large enough to repay them.
 template <typename Number>
-std::unique_ptr<const LevelOperator<Number>> fastest_operator(const BlockCsr &A,
-                                                              std::shared_ptr<const ProductLayout> &layout,
-                                                              Scaling rows, Scaling columns)
+std::unique_ptr<const LevelOperator<Number>>
+coarse_operator(const BlockCsr &A, std::shared_ptr<const ProductLayout> &layout, const Buffer<double> &scale)
 {
   constexpr std::size_t least_tiled_entries = 3'000'000;
   if (!layout && A.is_scalar() && A.values.size() >= least_tiled_entries)
     layout = std::make_shared<ProductLayout>(A.pattern);
-  return layout && layout->tiles ? scaled_operator<Number>(layout, A.values.data(), rows, columns)
-                                 : scaled_operator<Number>(A, rows, columns);
+  if (layout && layout->tiles)
+    return scaled_operator<Number>(layout, A.values.data(), of_right_side(scale), of_unknowns(scale));
+  return scaled_operator<Number>(A, of_right_side(scale), of_unknowns(scale));
 }
 
 template <typename Number>
@@ -54,7 +54,7 @@ finest_operator(const CsrMatrix<double> &A, const std::shared_ptr<const ProductL
 
 Hierarchy::Hierarchy(std::shared_ptr<const ProductLayout> finest_layout, Modes modes, const Settings &chosen)
     : settings(chosen), nodes(node_pattern(finest_layout->pattern, settings.block_size)),
-      finest_modes(std::move(modes))
+      constant_mode(modes.is_constant()), unused_modes(std::move(modes))
 {
   plans.emplace_back().matrix_layout = std::move(finest_layout);
 }
@@ -63,9 +63,9 @@ Hierarchy::Hierarchy(std::shared_ptr<const ProductLayout> finest_layout, Modes m
 // constant mode that limit in half precision.
 bool Hierarchy::precision_suffices(double softness)
 {
-  const Precision needed = !(softness < 1e12)                              ? Precision::full
-                           : softness > 1e6 && !finest_modes.is_constant() ? Precision::single
-                                                                           : Precision::half;
+  const Precision needed = !(softness < 1e12)                 ? Precision::full
+                           : softness > 1e6 && !constant_mode ? Precision::single
+                                                              : Precision::half;
   return needed <= std::exchange(statistics.precision, std::max(needed, statistics.precision));
 }
 
@@ -85,45 +85,41 @@ bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
   std::vector<Level<Number>> levels;
   statistics.levels.clear();
 
-  Transfers current{{},
-                    {},
-                    {as_blocks(A, nodes, settings.block_size),
-                     {finest_modes.count,
-                      Buffer<double>::wrap(finest_modes.values.data(), finest_modes.values.size(), executor)},
-                     {}}};
+  BlockCsr matrix = as_blocks(A, nodes, settings.block_size);
+  BlockCsr restriction; // onto this level
+  Buffer<double> mass;  // see examine_rows()
   Buffer<double> finer_scale;
   for (std::size_t depth = 0;; ++depth)
   {
-    const AlgebraicLevel &algebraic = current.coarse;
-    const std::size_t n = algebraic.A.n_rows();
-    const RowFacts facts = examine_rows(algebraic.A, algebraic.mass, noise);
+    const std::size_t n = matrix.n_rows();
+    RowFacts facts = examine_rows(matrix, mass, noise);
     // Entries far above the diagonal would leave the range of a lower precision.
     if (!precision_suffices(facts.largest_radius < 1e4 ? facts.softness : HUGE_VAL))
       return false;
     const bool is_coarsest = n <= most_inverted_rows;
     Buffer<double> level_scale = settings.symmetric || is_coarsest ? facts.scale.clone() : l1_scale(facts);
-    statistics.levels.push_back(
-        {n, depth == 0 ? A.values.size() : algebraic.A.values.size(), current.prolongation.values.size(), 0});
+    statistics.levels.push_back({n, depth == 0 ? A.values.size() : matrix.values.size(), 0, 0});
 
-    if (depth == 0)
-      scale = level_scale.clone();
-    else
+    if (depth > 0)
     {
+      const BlockCsr &prolongation = plans[depth - 1].coarsening->prolongation();
       Level<Number> &finer = levels.back();
-      finer.restriction =
-          scaled_operator<Number>(std::exchange(current.restriction, {}), of_right_side(level_scale),
-                                  of_right_side(finer_scale, true));
-      finer.prolongation = fastest_operator<Number>(std::exchange(current.prolongation, {}),
-                                                    plans[depth - 1].prolongation_layout,
-                                                    of_unknowns(finer_scale, true), of_unknowns(level_scale));
+      finer.restriction = scaled_operator<Number>(std::exchange(restriction, {}), of_right_side(level_scale),
+                                                  of_right_side(finer_scale, true));
+      finer.prolongation =
+          scaled_operator<Number>(prolongation, of_unknowns(finer_scale, true), of_unknowns(level_scale));
       finer.correction_factor = settings.symmetric ? symmetric_over_correction : 1;
+      statistics.levels.back().prolongation_entries = prolongation.values.size();
     }
+    // The finest scale is kept for the cycle's vectors.
+    finer_scale = depth == 0 ? Buffer<double>::wrap((scale = std::move(level_scale)).data(), n, executor)
+                             : std::move(level_scale);
 
     Level<Number> &level = levels.emplace_back();
     level.size = n;
     if (is_coarsest)
     {
-      CoarseInverse inverse = invert(algebraic.A, facts, algebraic.mass, noise);
+      CoarseInverse inverse = invert(matrix, facts, mass, noise);
       if (!precision_suffices(inverse.softness))
         return false;
       level.inverse = dense_operator<Number>(std::move(inverse.values), n);
@@ -132,23 +128,23 @@ bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
 
     Plan &plan = depth < plans.size() ? plans[depth] : plans.emplace_back();
     level.matrix =
-        depth == 0 ? finest_operator<Number>(A, plan.matrix_layout, level_scale, facts, statistics.precision)
-                   : fastest_operator<Number>(algebraic.A, plan.matrix_layout, of_right_side(level_scale),
-                                              of_unknowns(level_scale));
-    const Smoother smoother = settings.symmetric
-                                  ? chebyshev_smoother(*level.matrix, facts, depth == 0,
-                                                       algebraic.modes.is_constant(), settings.cautious)
-                                  : l1_jacobi_smoother(settings.cautious);
+        depth == 0 ? finest_operator<Number>(A, plan.matrix_layout, finer_scale, facts, statistics.precision)
+                   : coarse_operator<Number>(matrix, plan.matrix_layout, finer_scale);
+    const Smoother smoother = settings.symmetric ? chebyshev_smoother(*level.matrix, facts, depth == 0,
+                                                                      constant_mode, settings.cautious)
+                                                 : l1_jacobi_smoother(settings.cautious);
     level.weights = smoother.weights;
     statistics.levels.back().smoothing_steps = smoother.weights.size();
 
-    auto next = depth + 1 < most_levels
-                    ? plan.coarsening.coarsen(algebraic, facts, smoother.largest_eigenvalue)
-                    : std::nullopt;
-    if (!next)
+    if (!plan.is_settled && depth + 1 < most_levels)
+      plan.coarsening = Coarsening::find(matrix, facts, smoother.largest_eigenvalue, unused_modes);
+    plan.is_settled = true;
+    if (!plan.coarsening)
       break;
-    current = std::move(*next);
-    finer_scale = std::move(level_scale);
+    restriction = plan.coarsening->restriction();
+    mass = restrict_mass(restriction, mass, facts);
+    facts = {};
+    matrix = plan.coarsening->galerkin_product(restriction, matrix);
   }
   cycle.emplace<Cycle<Number>>(std::move(levels), executor);
   return true;
@@ -157,15 +153,14 @@ bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
 std::size_t Hierarchy::memory_consumption() const
 {
   std::size_t bytes =
-      scale.bytes() + finest_modes.values.bytes() + (settings.block_size > 1 ? nodes->bytes() : 0);
+      scale.bytes() + unused_modes.values.bytes() + (settings.block_size > 1 ? nodes->bytes() : 0);
   if (const auto *low = std::get_if<Cycle<float>>(&cycle))
     bytes += low->memory_consumption();
   if (const auto *full = std::get_if<Cycle<double>>(&cycle))
     bytes += full->memory_consumption();
   for (const Plan &plan : plans)
   {
-    bytes += plan.coarsening.memory_consumption() +
-             (plan.prolongation_layout ? plan.prolongation_layout->bytes() : 0);
+    bytes += plan.coarsening ? plan.coarsening->memory_consumption() : 0;
     if (plan.matrix_layout && &plan != &plans.front() && plan.matrix_layout->tiles)
       bytes += plan.matrix_layout->bytes() + plan.matrix_layout->pattern->bytes();
   }

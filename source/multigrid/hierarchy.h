@@ -7,6 +7,7 @@
 #include <fela/multigrid/cycle.h>
 
 #include <deque>
+#include <optional>
 #include <variant>
 
 namespace fela::multigrid
@@ -25,7 +26,8 @@ public:
 
   Hierarchy(std::shared_ptr<const ProductLayout> finest_layout, Modes modes, const Settings &settings);
 
-  /// Builds the cycle in the lowest precision that these values allow. If it throws, there is no cycle.
+  /// Builds the cycle in the lowest precision that these values allow. The first values also decide the
+  /// transfers. If it throws, there is no cycle.
   void compute(const CsrMatrix<double> &A);
 
   const std::shared_ptr<const CsrPattern> &pattern() const { return plans.front().matrix_layout->pattern; }
@@ -39,9 +41,9 @@ private:
   /// What a level keeps for new values.
   struct Plan
   {
-    Coarsening coarsening;
     std::shared_ptr<const ProductLayout> matrix_layout;
-    std::shared_ptr<const ProductLayout> prolongation_layout;
+    bool is_settled = false;
+    std::optional<Coarsening> coarsening; ///< None on the last level.
   };
 
   /// Returns false, having raised `statistics.precision`, if the levels turn out to need more.
@@ -52,7 +54,8 @@ private:
 
   Settings settings;
   std::shared_ptr<const CsrPattern> nodes;
-  Modes finest_modes;
+  bool constant_mode;
+  Modes unused_modes; ///< Of the first level that is not settled.
   std::deque<Plan> plans;
 };
 } // namespace fela::multigrid

@@ -30,8 +30,6 @@ struct Tentative
   Modes coarse_modes;
 };
 
-/// `members` is the transpose of `aggregates`, and is not needed for a constant.
-Tentative tentative_prolongation(const std::shared_ptr<const CsrPattern> &aggregates,
-                                 const CsrPattern *members, int block_size, const Modes &modes,
-                                 const RowFacts &facts);
+Tentative tentative_prolongation(const std::shared_ptr<const CsrPattern> &aggregates, int block_size,
+                                 const Modes &modes, const RowFacts &facts);
 } // namespace fela::multigrid

@@ -1,7 +1,9 @@
 #include "multigrid/prolongation.h"
 #include "multigrid/strength.h"
+#include "multigrid/truncation.h"
 
 #include <fela/lac/block_rows.h>
+#include <fela/lac/matrix_product.h>
 
 #include <cmath>
 
@@ -34,8 +36,9 @@ struct BlockJacobiStep : JacobiStep
     const double factor =
         radius[i] >= RowFacts::least_coupled_radius ? -damping * scale[i] * std::abs(scale[i]) : 0;
     for (Index j = team.rank; j < row.length; j += team.size)
-      row.values[j] = factor * row.values[j] +
-                      (row.node_columns[j / P.width] == own ? T.row(row.node, row.r)[j % P.width] : 0);
+      row.values[j] =
+          factor * row.values[j] +
+          (row.node_columns[P.block_of(j)] == own ? T.row(row.node, row.r)[j - P.block_of(j) * P.width] : 0);
   }
 };
 
@@ -81,25 +84,25 @@ struct SumRow
 };
 } // namespace
 
-ProlongationSmoother::ProlongationSmoother(const BlockCsr &A, const RowFacts &facts,
-                                           const CsrPattern &aggregates, bool constant_mode,
-                                           Index longest_row)
-    : keeps(constant_mode ? filter_couplings(A, facts) : Buffer<std::uint8_t>()),
-      filter{keeps.data(), longest_row},
-      product(multiply_patterns(*A.pattern, aggregates, std::sqrt(A.pattern->mean_row_length()), filter))
-{}
-
-BlockCsr ProlongationSmoother::smooth(const BlockCsr &A, const RowFacts &facts,
-                                      const Buffer<double> &row_sums, const BlockCsr &tentative,
-                                      double damping) const
+BlockCsr smooth_prolongation(const BlockCsr &A, const RowFacts &facts, const Buffer<double> &row_sums,
+                             const Tentative &tentative, double damping, Index longest_row)
 {
-  BlockCsr P = multiply_values(A, tentative, product, filter);
-  const JacobiStep step{P.view(), tentative.view(), facts.scale.data(), damping};
-  if (keeps.empty())
-    for_each_row(P, BlockJacobiStep{step, facts.radius.data()});
-  else
+  const BlockCsr &T = tentative.prolongation;
+  const bool constant_mode = tentative.coarse_modes.is_constant();
+  const Buffer<std::uint8_t> keeps = constant_mode ? filter_couplings(A, facts) : Buffer<std::uint8_t>();
+  const EntryFilter filter{keeps.data(), longest_row};
+  BlockCsr P = multiply_values(
+      A, T, multiply_patterns(*A.pattern, *T.pattern, std::sqrt(A.pattern->mean_row_length()), filter),
+      filter);
+
+  const JacobiStep step{P.view(), T.view(), facts.scale.data(), damping};
+  if (constant_mode)
+  {
     parallel_for(P.executor(), P.n_rows(), FilteredJacobiStep{step, row_sums.data()});
-  return P;
+    return P;
+  }
+  for_each_row(P, BlockJacobiStep{step, facts.radius.data()});
+  return truncate(P, tentative, facts);
 }
 
 Buffer<double> sum_rows(const BlockCsr &A)

@@ -10,6 +10,7 @@ namespace fela::multigrid
 class ScaledCycle
 {
 public:
+  ScaledCycle() = default;
   ScaledCycle(std::size_t n, const Executor &executor) : right_side(n, executor), unit(1, executor) {}
 
   template <typename Inner, typename Number>

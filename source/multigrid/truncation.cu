@@ -115,8 +115,7 @@ struct TruncateRow : Blocks
         missing += keep[j] != 0 ? 0 : share(node, from.r, j, mode);
       for (int unknown = 0; unknown < mode; ++unknown)
         missing -= addition[unknown] * coarse_mode(own, unknown, mode);
-      const double pivot = coarse_mode(own, mode, mode);
-      addition[mode] = pivot != 0 ? missing / pivot : 0;
+      addition[mode] = missing / coarse_mode(own, mode, mode);
     }
 
     double *block = kept.row(node, from.r);
@@ -130,33 +129,26 @@ struct TruncateRow : Blocks
   }
 };
 
-Blocks blocks_of(const BlockCsr &P, const Tentative &tentative)
-{
-  return {P.view(), tentative.prolongation.pattern->view(), tentative.coarse_modes.values.data()};
-}
 } // namespace
 
-Truncation::Truncation(const BlockCsr &P, const Tentative &tentative, const RowFacts &facts)
-    : keeps(P.pattern->n_entries(), P.executor())
+BlockCsr truncate(const BlockCsr &P, const Tentative &tentative, const RowFacts &facts)
 {
   const Executor &executor = P.executor();
   const std::size_t n = P.pattern->n_rows;
-  CsrPattern kept{n, P.pattern->n_columns, Buffer<Offset>(n + 1, executor), {}};
-  parallel_teams(
-      executor, n, Lanes::for_items(P.pattern->mean_row_length(), 1.5),
-      ChooseBlocks{blocks_of(P, tentative), facts.scale.data(), keeps.data(), kept.row_starts.data()});
-  counts_to_starts(kept.row_starts);
-  kept.columns = Buffer<Index>(kept.row_starts.read(n), executor);
+  const Blocks blocks{P.view(), tentative.prolongation.pattern->view(), tentative.coarse_modes.values.data()};
+  Buffer<std::uint8_t> keeps(P.pattern->n_entries(), executor);
+  const auto pattern =
+      std::make_shared<CsrPattern>(CsrPattern{n, P.pattern->n_columns, Buffer<Offset>(n + 1, executor), {}});
+  parallel_teams(executor, n, Lanes::for_items(P.pattern->mean_row_length(), 1.5),
+                 ChooseBlocks{blocks, facts.scale.data(), keeps.data(), pattern->row_starts.data()});
+  counts_to_starts(pattern->row_starts);
+  pattern->columns = Buffer<Index>(pattern->row_starts.read(n), executor);
   parallel_for(
       executor, n,
-      WriteKeptColumns{P.pattern->view(), keeps.data(), kept.row_starts.data(), kept.columns.data()});
-  kept_pattern = std::make_shared<CsrPattern>(std::move(kept));
-}
+      WriteKeptColumns{P.pattern->view(), keeps.data(), pattern->row_starts.data(), pattern->columns.data()});
 
-BlockCsr Truncation::apply(const BlockCsr &P, const Tentative &tentative) const
-{
-  BlockCsr kept(kept_pattern, P.height, P.width);
-  parallel_for(P.executor(), P.n_rows(), TruncateRow{blocks_of(P, tentative), keeps.data(), kept.view()});
+  BlockCsr kept(pattern, P.height, P.width);
+  parallel_for(executor, P.n_rows(), TruncateRow{blocks, keeps.data(), kept.view()});
   return kept;
 }
 } // namespace fela::multigrid

@@ -97,7 +97,7 @@ TEST(AMGOperator, UpdateFollowsNewValues)
        {std::pair(poisson_3d(20), AMGData{}), std::pair(five_point(60, 0.4), AMGData{.symmetric = false}),
         std::pair(fixed(box.elasticity(), box.left_face(3)), elastic)})
   {
-    // Strength does not depend on the units, so the kept aggregates are those of a fresh set-up.
+    // Strength does not depend on the units, so the kept transfers are those of a fresh set-up.
     const HostMatrix changed = host.scaled(16);
     PreconditionAMG<double> amg(host.on_device(), data);
     amg.update(changed.on_device());

@@ -82,9 +82,12 @@ std::shared_ptr<const CsrPattern> node_pattern(const std::shared_ptr<const CsrPa
 /// A plain matrix on its node pattern. If its blocks are full, the result refers to its values.
 BlockCsr as_blocks(const CsrMatrix<double> &A, std::shared_ptr<const CsrPattern> nodes, int block_size);
 
-/// `transposed` is what transpose_pattern() gave for the matrix's pattern.
-BlockCsr transpose(const BlockCsr &A, const MappedPattern &transposed);
+/// The transpose, cut or padded with zeros to the given pattern. Each block is searched for in its row of A.
+BlockCsr transpose(const BlockCsr &A, std::shared_ptr<const CsrPattern> pattern);
 
 /// The transpose of a square matrix, cut to the matrix's own pattern.
-BlockCsr mirror(const BlockCsr &A);
+inline BlockCsr mirror(const BlockCsr &A)
+{
+  return transpose(A, A.pattern);
+}
 } // namespace fela

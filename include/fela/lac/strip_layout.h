@@ -15,6 +15,7 @@ struct StripLayout
   {
     Offset entry;
     Index row;
+    int n_terms; ///< The entries that the strip covers.
   };
 
   static StripLayout build(const CsrPattern &pattern, Index longest_row);

@@ -21,7 +21,7 @@ struct StripOperands
   template <typename Use>
   FELA_HOST_DEVICE void for_each_term(const Team &team, Offset begin, int n, const Use &use) const
   {
-    constexpr int batch = 4; // loads in flight
+    constexpr int batch = 8; // loads in flight
     for (int first = team.rank; first < n; first += batch * team.size)
     {
       Index column[batch];
@@ -67,7 +67,7 @@ struct LongRowPiece : StripOperands<Stored, Number>
 template <typename Stored, typename Number, typename Epilogue, typename Operator>
 struct StripProduct : StripOperands<Stored, Number>
 {
-  static constexpr int resident_threads = std::is_same_v<Operator, NoReduction> ? 2048 : 1536;
+  static constexpr int resident_threads = 1280;
 
   Epilogue epilogue;
   Operator op;
@@ -81,17 +81,14 @@ struct StripProduct : StripOperands<Stored, Number>
     if (n_rows == 0)
       return total;
 
-    // Only the last row can be long.
-    const int n_pieces =
-        this->piece_sums == nullptr ? 0 : std::max(a.length(next.row - 1) - 1, 0) / this->strip_work;
-    const auto n_terms = static_cast<int>(
-        (n_pieces > 0 ? a.begin(next.row - 1) + this->strip_work : next.entry) - first.entry);
+    const int n_terms = first.n_terms;
     Number *terms = team.scratch<Number>();
     this->for_each_term(team, first.entry, n_terms, [&](int i, Number term) { terms[i] = term; });
 
     double remainder = 0;
-    if (n_pieces > 0)
+    if (const auto n_left = static_cast<Index>(next.entry - first.entry - n_terms); n_left > 0)
     {
+      const int n_pieces = (n_left - 1) / this->strip_work + 1;
       for (int piece = team.rank; piece < n_pieces; piece += team.size)
         remainder += this->piece_sums[strip + 1 + piece];
       remainder = team.reduce(remainder, Sum<double>{});

@@ -78,8 +78,8 @@ public:
   /// diagonal.
   void initialize(const Matrix &A, const AdditionalData &data = {});
 
-  /// For new values in the same pattern. It keeps the aggregates and recomputes every level's values, so call
-  /// initialize() again once the directions of strong coupling have changed.
+  /// For new values in the same pattern. It keeps the transfers and recomputes every level's matrix and
+  /// smoother, so call initialize() again once the values have changed enough to cost steps.
   void update(const Matrix &A);
 
   template <typename VectorType>
