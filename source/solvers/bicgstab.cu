@@ -121,8 +121,8 @@ struct Product
   }
 };
 
-/// Everything that follows a product. It leaves the next half's y = M p or M s, or else M's argument in s.
-/// Each half loads before it stores, so that the loads overlap.
+/// Everything that follows a product. With a pointwise M, it keeps M p in place of p, and leaves M s in y.
+/// Otherwise it leaves M's next argument in s. Each half loads before it stores, so that the loads overlap.
 template <typename Number>
 struct Update
 {
@@ -157,12 +157,9 @@ struct Update
   {
     const auto omega = static_cast<Number>(c->omega), beta = static_cast<Number>(c->beta);
     const Number factor = M[i], s_i = s[i], old_p = p[i];
-    const Number r_i = s_i - omega * t[i], p_i = r_i + beta * (old_p - omega * v[i]);
+    const Number r_i = s_i - omega * t[i], p_i = factor * r_i + beta * (old_p - omega * (factor * v[i]));
     if (M.is_complete)
-    {
-      x[i] += correction(c->alpha, factor * old_p) + correction(c->omega, factor * s_i);
-      y[i] = factor * p_i;
-    }
+      x[i] += correction(c->alpha, old_p) + correction(c->omega, factor * s_i);
     else
     {
       x[i] += correction(c->omega, y[i]);
@@ -198,19 +195,19 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
   Vector argument = M.is_complete ? Vector() : r;
   Vector &s = M.is_complete ? r : argument;
 
-  const auto half_step = [&] {
+  const auto half_step = [&](const Vector &preconditioned) {
     if (!M.is_complete)
       apply_plainly(task.preconditioner, y, s);
-    apply(task.A, t, y, Product<Number>{c, shadow.data(), s.data(), v.data(), t.data()}, Sum<Terms<4>>{},
-          ChooseCoefficients{c});
+    apply(task.A, t, preconditioned, Product<Number>{c, shadow.data(), s.data(), v.data(), t.data()},
+          Sum<Terms<4>>{}, ChooseCoefficients{c});
     parallel_reduce(executor, n,
                     Update<Number>{c, M, v.data(), t.data(), x.data(), r.data(), s.data(), p.data(), y.data(),
                                    shadow.data()},
                     Sum<double>{}, FinishHalf{c});
   };
   const auto whole_step = [&] {
-    half_step();
-    half_step();
+    half_step(M.is_complete ? p : y);
+    half_step(y);
     if (!settings.exact_residual)
       return;
     apply_plainly(task.A, t, x);
@@ -220,11 +217,11 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
   };
 
   if (M.is_complete)
-    apply_plainly(task.preconditioner, y, p);
+    apply_plainly(task.preconditioner, p, r);
   if (M.is_complete || settings.exact_residual)
     iteration.run(whole_step);
   else
-    iteration.run(half_step);
+    iteration.run([&] { half_step(y); });
 }
 
 template void solve_by(const BicgstabSettings &, const SolveTask<float> &);

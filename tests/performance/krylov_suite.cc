@@ -47,7 +47,7 @@ constexpr double gmres_passes(double m)
 const std::vector<Method> methods{
     {"CG", true, 1, 6 + 2 + 4, solve_with<SolverCG<>>()},
     {"MINRES", true, 1, 3 + 11, solve_with<SolverMinRes<>>()},
-    {"BiCGStab", false, 2, 3 + 5 + 4 + 10, solve_with<SolverBicgstab<>>({false})},
+    {"BiCGStab", false, 2, 3 + 5 + 4 + 9, solve_with<SolverBicgstab<>>({false})},
     {"GMRES", false, 1 + 1.0 / gmres_cycle, gmres_passes(gmres_cycle),
      solve_with<SolverGMRES<>>({gmres_cycle + 2})},
     {"Richardson", false, 1, 4 + 3, solve_with<SolverRichardson<>>({richardson_damping})}};
