@@ -8,6 +8,8 @@
 #include <fela/base/cuda.h>
 #include <fela/driver/linear_solver.h>
 #include <fela/fe/assembler.h>
+#include <fela/fe/grid_generator.h>
+#include <fela/fe/grid_tools.h>
 #include <fela/fe/quadrature.h>
 #include <fela/fe/vector_tools.h>
 #include <fela/io/matrix_market.h>
