@@ -1,7 +1,7 @@
 fela_find_sources(steps step-*)
 list(TRANSFORM steps REPLACE "/.*" "")
 list(REMOVE_DUPLICATES steps)
-foreach(step IN LISTS steps)
+foreach(step IN LISTS steps ITEMS quickstart)
   fela_find_sources(sources ${step})
   fela_add_program(${step} ${sources})
   if(FELA_BUILD_TESTS)
