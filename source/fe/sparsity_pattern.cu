@@ -10,11 +10,37 @@ namespace fela::internal
 {
 namespace
 {
-struct WriteMultiple
+struct CountNodes
 {
-  Offset step;
-  Offset *values;
-  FELA_HOST_DEVICE void operator()(std::size_t i) const { values[i] = static_cast<Offset>(i) * step; }
+  DoFView dofs;
+  Offset *counts;
+
+  FELA_HOST_DEVICE void operator()(std::size_t cell) const
+  {
+    int n = dofs.nodes_per_cell;
+    while (dofs.nodes_of(cell)[n - 1] < 0)
+      --n;
+    counts[cell] = n;
+  }
+};
+
+struct SortNodes
+{
+  DoFView dofs;
+  PatternView sorted;
+  Index *columns;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t cell) const
+  {
+    const Index *nodes = dofs.nodes_of(cell);
+    for (int i = team.rank, n = sorted.length(cell); i < n; i += team.size)
+    {
+      int n_smaller = 0;
+      for (int j = 0; j < n; ++j)
+        n_smaller += nodes[j] < nodes[i] ? 1 : 0;
+      columns[sorted.begin(cell) + n_smaller] = nodes[i];
+    }
+  }
 };
 
 struct ExpandBlocks
@@ -39,13 +65,15 @@ struct ExpandBlocks
   }
 };
 
-/// Its rows are not sorted and may hold -1, which the right factor of a pattern product allows.
 CsrPattern nodes_of_cells(const DoFHandler &dofs)
 {
   const std::size_t n_cells = dofs.get_mesh().n_cells();
-  Buffer<Offset> starts(n_cells + 1, dofs.executor());
-  parallel_for(dofs.executor(), starts.size(), WriteMultiple{dofs.nodes_per_cell(), starts.data()});
-  return {n_cells, dofs.n_nodes(), std::move(starts), dofs.cell_nodes().clone()};
+  CsrPattern pattern{n_cells, dofs.n_nodes(), Buffer<Offset>(n_cells + 1, dofs.executor()), {}};
+  parallel_for(dofs.executor(), n_cells, CountNodes{dofs.view(), pattern.row_starts.data()});
+  counts_to_starts(pattern.row_starts);
+  pattern.columns = Buffer<Index>(pattern.row_starts.read(n_cells), dofs.executor());
+  for_each_row(pattern, SortNodes{dofs.view(), pattern.view(), pattern.columns.data()});
+  return pattern;
 }
 } // namespace
 
