@@ -12,6 +12,8 @@
 #include <fela/fe/grid_tools.h>
 #include <fela/fe/quadrature.h>
 #include <fela/fe/vector_tools.h>
+#include <fela/io/data_out.h>
+#include <fela/io/gmsh.h>
 #include <fela/io/matrix_market.h>
 #include <fela/io/picture.h>
 #include <fela/lac/block_linear_operator.h>

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fela/fe/dof_handler.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace fela
+{
+/// Collects fields on a mesh and writes them for ParaView or VisIt. Values are copied when they are added.
+class DataOut
+{
+public:
+  explicit DataOut(const Mesh &on) : mesh(on) {}
+
+  /// A finite-element function of any degree. With as many components as the mesh has dimensions it is a
+  /// vector.
+  void add_data_vector(const DoFHandler &dofs, const DeviceVector<double> &values, const std::string &name);
+
+  /// One or several values for each cell in turn.
+  void add_cell_data(const DeviceVector<double> &values, const std::string &name);
+
+  /// Writes a compressed VTU file, with the cell data "material_id" besides. Each cell is divided at the
+  /// nodes of the highest degree among the fields and the geometry. A failure leaves an old file whole.
+  void write_vtu(const std::filesystem::path &path) const;
+
+private:
+  struct NodeField
+  {
+    std::string name;
+    DoFHandler dofs;
+    std::vector<double> values;
+  };
+
+  struct CellField
+  {
+    std::string name;
+    std::vector<double> values;
+  };
+
+  void check_name(const std::string &name) const;
+  DoFHandler finest_nodes() const;
+
+  Mesh mesh;
+  std::vector<NodeField> node_fields;
+  std::vector<CellField> cell_fields;
+};
+
+/// The steps of a simulation: "heat.pvd" lists "heat-0000.vtu", "heat-0001.vtu" and so on, which lie beside
+/// it.
+class TimeSeries
+{
+public:
+  explicit TimeSeries(const std::filesystem::path &pvd_path) : path(pvd_path) {}
+
+  /// Writes the next step and renews the list, so that a running simulation can be viewed. Times must
+  /// increase.
+  void write(double time, const DataOut &step);
+
+private:
+  std::filesystem::path path;
+  std::vector<double> times;
+};
+} // namespace fela
