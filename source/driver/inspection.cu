@@ -27,6 +27,7 @@ struct TakeMagnitude
   }
 };
 
+/// Raises the scales. A very long row is only sampled, since it would keep a GPU waiting for one team.
 template <typename Number>
 struct FindLargestEntry
 {
@@ -35,8 +36,9 @@ struct FindLargestEntry
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
   {
-    Number largest = 0;
-    for (Offset k = A.begin(row) + team.rank, end = A.end(row); k < end; k += team.size)
+    const Offset stride = 1 + A.length(row) / 2048;
+    Number largest = scales[row];
+    for (Offset k = A.begin(row) + stride * team.rank, end = A.end(row); k < end; k += stride * team.size)
       largest = Max<Number>{}(largest, std::abs(A.values[k]));
     largest = team.reduce(largest, Max<Number>{});
     if (team.is_leader())
@@ -47,10 +49,10 @@ struct FindLargestEntry
 template <typename Number>
 struct FirstNotFinite
 {
-  const Number *scales;
+  const Number *values;
   FELA_HOST_DEVICE std::size_t operator()(std::size_t row) const
   {
-    return std::isfinite(scales[row]) ? Min<std::size_t>::identity() : row;
+    return std::isfinite(values[row]) ? Min<std::size_t>::identity() : row;
   }
 };
 
@@ -125,11 +127,12 @@ Findings probe(const Matrix<Number> &A, const DeviceVector<Number> &diagonal,
 }
 
 template <typename Number>
-void scale_by_largest_entries(const Matrix<Number> &A, DeviceVector<Number> &scales)
+void require_finite_entries(const Matrix<Number> &A)
 {
-  for_each_row(*A.csr().pattern, FindLargestEntry<Number>{A.csr().view(), scales.data()});
+  DeviceVector<Number> zeros(A.m(), A.executor()), product = zeros;
+  A.vmult(product, zeros);
   const std::size_t row =
-      parallel_reduce(A.executor(), A.m(), FirstNotFinite<Number>{scales.data()}, Min<std::size_t>{});
+      parallel_reduce(A.executor(), A.m(), FirstNotFinite<Number>{product.data()}, Min<std::size_t>{});
   require(row >= A.m(), "row ", row, " of the matrix (counted from 0) has an entry that is not finite");
 }
 } // namespace
@@ -146,9 +149,11 @@ Inspection<Number> inspect(const Matrix<Number> &A, unsigned block_size)
   Findings found = probe(A, diagonal, scales);
   if (found.weak_rows > 0)
   {
-    scale_by_largest_entries(A, scales);
+    for_each_row(*A.csr().pattern, FindLargestEntry<Number>{A.csr().view(), scales.data()});
     found = probe(A, diagonal, scales);
   }
+  if (!std::isfinite(found.squares))
+    require_finite_entries(A);
 
   MatrixFacts facts{A.m(), A.n_nonzero_elements()};
   facts.symmetric =
