@@ -247,8 +247,6 @@ double distance(const Values &u, const Values &v)
 
 CUDAWrappers::SparseMatrix<double> read_matrix(const std::filesystem::path &path)
 {
-  const MatrixMarket::Triplets file = MatrixMarket::read(path);
-  return CUDAWrappers::SparseMatrix<double>::from_triplets(file.n_rows, file.n_columns, file.rows,
-                                                           file.columns, file.values);
+  return MatrixMarket::read_matrix(path);
 }
 } // namespace fela::test
