@@ -1,10 +1,8 @@
 #pragma once
 
-#include <fela/base/executor.h>
 #include <fela/driver/settings.h>
 
 #include <filesystem>
-#include <string>
 
 /// The subcommands of `fela`; doc/command.md describes them.
 namespace fela::command
@@ -19,11 +17,7 @@ enum ExitStatus : int
 struct CommonOptions
 {
   std::filesystem::path file;
-  std::string device = "auto";
   bool json = false;
-
-  /// "auto" leaves the choice to FELA_DEVICE.
-  Executor executor() const { return device == "auto" ? default_executor() : Executor::from_name(device); }
 };
 
 struct SolveOptions : CommonOptions

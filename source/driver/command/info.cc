@@ -40,7 +40,7 @@ Json describe_build(const Executor &executor)
 Json describe_matrix(const InfoOptions &options)
 {
   StatusLine status;
-  const auto A = MatrixMarket::read_matrix(options.file, options.executor(), status.reading(options.file));
+  const auto A = MatrixMarket::read_matrix(options.file, default_executor(), status.reading(options.file));
   status.show("inspecting");
   if (!options.picture.empty())
     write_sparsity_picture(options.picture, *A.csr().pattern);
@@ -81,7 +81,7 @@ Json describe_groups(const std::vector<int> &ids, const std::map<std::string, in
 Json describe_mesh(const InfoOptions &options)
 {
   require(options.picture.empty(), "--picture draws a matrix, but ", options.file.string(), " is a mesh");
-  const Mesh mesh = Gmsh::read_mesh(options.file, options.executor());
+  const Mesh mesh = Gmsh::read_mesh(options.file, default_executor());
   const Mesh::Arrays &arrays = mesh.arrays();
   std::vector<int> boundary_ids;
   for (const BoundaryFace &face : mesh.boundary_faces().to_host())
@@ -120,7 +120,7 @@ std::string readable(const Json &value)
 
 ExitStatus info(const InfoOptions &options)
 {
-  const Json facts = options.file.empty() ? describe_build(options.executor()) : describe_file(options);
+  const Json facts = options.file.empty() ? describe_build(default_executor()) : describe_file(options);
   if (options.json)
     std::cout << facts.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
   else

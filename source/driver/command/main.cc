@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 
 namespace fela::command
@@ -23,7 +24,13 @@ void add_choice(CLI::App &app, const std::string &option, Kind &kind, const Name
 
 void add_common_options(CLI::App &app, CommonOptions &options)
 {
-  app.add_option("--device", options.device, "auto, cuda, cuda:N or host; auto follows FELA_DEVICE")
+  // The choice replaces the default executor, so that no other device is ever started.
+  const auto choose_device = [](const std::string &name) {
+    if (name != "auto")
+      setenv("FELA_DEVICE", name.c_str(), /*overwrite=*/1);
+  };
+  app.add_option_function<std::string>("--device", choose_device,
+                                       "auto, cuda, cuda:N or host; auto follows FELA_DEVICE")
       ->type_name("NAME");
   app.add_flag("--json", options.json, "Print one JSON object");
 }

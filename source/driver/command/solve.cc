@@ -164,7 +164,7 @@ Outcome run(const SolveOptions &options)
   require(folder.empty() || std::filesystem::is_directory(folder), "cannot write ", options.output.string(),
           ": there is no such folder");
   StatusLine status;
-  const Executor executor = options.executor();
+  const Executor &executor = default_executor();
   Outcome outcome{executor.name(), {}};
   Input input;
   outcome.read_seconds = seconds_of(executor, [&] { input = read_input(options, executor, status); });
