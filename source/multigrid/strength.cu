@@ -13,6 +13,9 @@ namespace
 constexpr float least_strong_share = 0.3F;
 constexpr float least_kept_share = 0.1F;
 
+/// Above one half, which is exactly the share of a false coupling on a Neumann face of flat cells.
+constexpr float most_required_share = 0.55F;
+
 /// The couplings of one row, counted as positive where they oppose the diagonal, as in a Laplacian.
 struct RowCouplings
 {
@@ -34,7 +37,9 @@ struct RowCouplings
   /// sign. The more there are, the more a coupling needs to count.
   FELA_HOST_DEVICE float threshold(float least_share) const
   {
-    return largest > 0 ? largest * std::min(0.5F, std::max(least_share, 2 * agreeing / opposing)) : 0;
+    return largest > 0
+               ? largest * std::min(most_required_share, std::max(least_share, 2 * agreeing / opposing))
+               : 0;
   }
 };
 
@@ -98,15 +103,12 @@ struct MeasureBlockRow : MeasureRow
     for (Index j = team.rank; j < A.length(node); j += team.size)
     {
       const Index other = A.columns[A.begin(node) + j];
-      double squares = 0;
+      double trace = 0;
       for (int r = 0; r < A.height; ++r)
-        for (int c = 0; c < A.width; ++c)
-        {
-          const double scaled = scale[node * A.height + r] *
-                                symmetric_part(A.row(node, r) + j * A.width + c) * scale[other * A.width + c];
-          squares += scaled * scaled;
-        }
-      const float weight = other == node ? 0 : std::sqrt(static_cast<float>(squares));
+        trace += scale[node * A.height + r] * symmetric_part(A.row(node, r) + j * A.width + r) *
+                 std::abs(scale[other * A.width + r]);
+      // A single given mode may change its sign from node to node, and the couplings with it.
+      const float weight = other == node ? 0 : static_cast<float>(A.height == 1 ? std::abs(trace) : -trace);
       weights[A.begin(node) + j] = weight;
       couplings = couplings + RowCouplings::of(weight);
     }

@@ -14,9 +14,9 @@ struct Couplings
   Buffer<float> thresholds; ///< Infinite for a node that takes no part in coarsening.
 };
 
-/// For a single constant mode only couplings opposite in sign to the diagonal count; otherwise a weight is
-/// the norm of the scaled block. With `mirrored`, the matrix's mirror(), the symmetric part is judged. Nodes
-/// with more than `longest_row` neighbours take no part.
+/// A weight is minus the trace of the scaled block, so only couplings opposite in sign to the diagonal count.
+/// With `mirrored`, the matrix's mirror(), the symmetric part is judged. Nodes with more than `longest_row`
+/// neighbours take no part.
 Couplings measure_couplings(const BlockCsr &A, const BlockCsr *mirrored, const RowFacts &facts,
                             bool constant_mode, Index longest_row);
 

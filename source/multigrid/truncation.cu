@@ -8,7 +8,7 @@ namespace fela::multigrid
 {
 namespace
 {
-constexpr double least_kept_share = 0.15;
+constexpr double least_kept_share = 0.12;
 
 struct Blocks
 {
@@ -60,15 +60,11 @@ struct ChooseBlocks : Blocks
   {
     const auto node = static_cast<Index>(i);
     const Index own = aggregate_of(node);
-    bool can_take_over = own >= 0;
-    for (int mode = 0; can_take_over && mode < P.width; ++mode)
-      can_take_over = coarse_mode(own, mode, mode) != 0;
-
     double largest = 0;
     for (Index j = team.rank; j < P.length(node); j += team.size)
       largest = std::max(largest, squared_size(node, j));
     const double least =
-        can_take_over ? least_kept_share * least_kept_share * team.reduce(largest, Max<double>{}) : 0;
+        own >= 0 ? least_kept_share * least_kept_share * team.reduce(largest, Max<double>{}) : 0;
 
     int count = 0;
     for (Index j = team.rank; j < P.length(node); j += team.size)
@@ -115,7 +111,9 @@ struct TruncateRow : Blocks
         missing += keep[j] != 0 ? 0 : share(node, from.r, j, mode);
       for (int unknown = 0; unknown < mode; ++unknown)
         missing -= addition[unknown] * coarse_mode(own, unknown, mode);
-      addition[mode] = missing / coarse_mode(own, mode, mode);
+      // A line of nodes cannot take over the rotation about itself; losing that does no harm.
+      const double pivot = coarse_mode(own, mode, mode);
+      addition[mode] = pivot != 0 ? missing / pivot : 0;
     }
 
     double *block = kept.row(node, from.r);

@@ -71,7 +71,7 @@ struct ReferenceCell
     constexpr std::int8_t simplex[12][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
     constexpr std::int8_t cube[12][2] = {{0, 2}, {1, 3}, {0, 1}, {2, 3}, {4, 6}, {5, 7},
                                          {4, 5}, {6, 7}, {0, 4}, {1, 5}, {2, 6}, {3, 7}};
-    return is_simplex() || kind == CellKind::line ? simplex[edge][end] : cube[edge][end];
+    return is_simplex() || kind == CellKind::line ? simplex[edge][end & 1] : cube[edge][end & 1];
   }
 
   /// The cell's vertex that is vertex `i` of face_cell(). In two dimensions the faces are the edges.
