@@ -65,9 +65,15 @@ struct Rows
     return trial.nodes_of(items.cell(slot / test.nodes_per_cell));
   }
 
+  /// The place of a column that the row is known to hold. No branch depends on the data, so none is
+  /// mispredicted.
   FELA_HOST_DEVICE Index search(Index row, Index column) const
   {
-    return lower_bound(pattern.columns + pattern.begin(row), pattern.length(row), column);
+    const Index *columns = pattern.columns + pattern.begin(row);
+    Index place = 0;
+    for (Index n = pattern.length(row); n > 1; n -= n / 2)
+      place += (columns[place + n / 2] <= column) * (n / 2);
+    return place;
   }
 };
 
@@ -97,8 +103,20 @@ struct AddMatrices : Rows
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t v) const
   {
-    const Visit visit = visits[v];
-    const int height = test.n_components, width = trial.n_components;
+    using One = std::integral_constant<int, 1>;
+    using Three = std::integral_constant<int, 3>;
+    if (test.n_components == 1 && trial.n_components == 1)
+      add(team, visits[v], One{}, One{});
+    else if (test.n_components == 3 && trial.n_components == 3)
+      add(team, visits[v], Three{}, Three{});
+    else
+      add(team, visits[v], test.n_components, trial.n_components);
+  }
+
+  /// The sizes of a block are constants in the common cases.
+  template <typename Size>
+  FELA_HOST_DEVICE void add(const Team &team, const Visit visit, Size height, Size width) const
+  {
     const int local_length = trial.nodes_per_cell * width, length = pattern.length(visit.node) * width;
     double *rows = values + pattern.begin(visit.node) * height * width;
     for (Index k = visit.begin; k < visit.end; ++k)
@@ -107,10 +125,14 @@ struct AddMatrices : Rows
       const std::uint8_t *place = places + static_cast<std::size_t>(k) * trial.nodes_per_cell;
       for (int column = team.rank; column < local_length; column += team.size)
       {
-        const int j = width == 1 ? column : column / width;
-        if (place[j] == no_place)
-          continue;
-        const Index block = place[j] == far_place ? search(visit.node, trial_nodes(slots[k])[j]) : place[j];
+        const int j = column / width;
+        Index block = place[j];
+        if (block >= far_place) [[unlikely]]
+        {
+          if (block == no_place)
+            continue;
+          block = search(visit.node, trial_nodes(slots[k])[j]);
+        }
         for (int r = 0; r < height; ++r)
           rows[r * length + (block - j) * width + column] += local_rows[r * local_length + column];
       }

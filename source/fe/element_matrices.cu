@@ -8,6 +8,14 @@ namespace
 {
 constexpr int tile = ShapeTable::tile;
 
+// What one instruction multiplies. Left to itself, g++ does the sums of a tile one at a time.
+#ifdef __CUDA_ARCH__
+using Operand = double;
+#else
+using Operand = double __attribute__((vector_size(2 * sizeof(double))));
+#endif
+constexpr int operands_per_tile = tile * sizeof(double) / sizeof(Operand);
+
 /// Sums the sampled form between shape functions. One call does a tile of test nodes for one test component
 /// and one column, so that neighbouring threads write neighbouring entries.
 template <int test_count, int trial_count>
@@ -42,15 +50,16 @@ struct Contract
                            (item * trial.n_parts() + trial_component * trial_count) * sample_stride +
                            test_component * test_count * n_points;
 
-    double sums[tile] = {};
+    Operand sums[operands_per_tile] = {};
     for (int q = 0; q < n_points; ++q, ++sample, v += test_table.point_stride, u += trial_table.point_stride)
       for (int a = 0; a < test_count; ++a)
       {
         double factor = sample[a * n_points] * u[0];
         for (int b = 1; b < trial_count; ++b)
           factor += sample[b * sample_stride + a * n_points] * u[b * trial_table.part_stride];
-        const auto &shapes = *reinterpret_cast<const Pack<double, tile> *>(v + a * test_table.part_stride);
-        for (int i = 0; i < tile; ++i)
+        const auto &shapes =
+            *reinterpret_cast<const Pack<Operand, operands_per_tile> *>(v + a * test_table.part_stride);
+        for (int i = 0; i < operands_per_tile; ++i)
           sums[i] += factor * shapes.entry[i];
       }
 
@@ -60,7 +69,7 @@ struct Contract
                     trial_node * trial.parts.n_components + trial_component;
     for (int i = 0; i < tile; ++i)
       if (first_node + i < test.n_nodes)
-        entry[i * node_stride] = sums[i];
+        entry[i * node_stride] = reinterpret_cast<const double *>(sums)[i];
   }
 };
 
