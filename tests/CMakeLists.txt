@@ -34,10 +34,16 @@ endif()
 fela_add_program(run-unless-device-is-missing run_unless_device_is_missing.cc)
 
 fela_find_sources(benchmark_sources performance)
+list(FILTER benchmark_sources EXCLUDE REGEX "/dealii/")
 if(benchmark_sources)
   fela_add_program(fela-benchmark ${benchmark_sources})
   target_include_directories(fela-benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(fela-benchmark PRIVATE fela-internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+endif()
+
+option(FELA_BENCHMARK_DEALII "Build fela-benchmark-dealii, which needs deal.II" OFF)
+if(FELA_BENCHMARK_DEALII)
+  add_subdirectory(performance/dealii)
 endif()
 
 add_subdirectory(package)
