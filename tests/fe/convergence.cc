@@ -59,8 +59,8 @@ TEST_P(Convergence, HasTheOrderOfTheElement)
     return expect_order(coarse, {fine.L2_norm, 2 * fine.H1_seminorm}, degree);
   }
   const bool is_solid = cells == Cells::hexahedra || cells == Cells::tetrahedra;
-  const std::size_t n = degree > (is_solid ? 1 : 5) ? 2 : 4;
-  const double wavenumber = is_solid ? 2 : std::min(1 + degree, 5);
+  const std::size_t n = is_solid && degree > 1 ? 2 : 4;
+  const double wavenumber = is_solid ? 2 : 1 + degree;
   const Mesh coarse = scrambled_mesh(cells, n);
   // The first refinement of tetrahedra brings in worse shapes, which would hide part of the order.
   const Mesh fine =
