@@ -38,7 +38,7 @@ struct RowCouplings
   FELA_HOST_DEVICE float threshold(float least_share) const
   {
     return largest > 0
-               ? largest * std::min(most_required_share, std::max(least_share, 2 * agreeing / opposing))
+               ? largest * std::min(float{most_required_share}, std::max(least_share, 2 * agreeing / opposing))
                : 0;
   }
 };
