@@ -106,7 +106,7 @@ template <bool may_bundle, typename Reader, typename Writer>
 void reduce_lines(const Executor &executor, const Lines &lines, const void *input, const Reader &reader,
                   const Writer &writer)
 {
-  const Segments segments(lines, sizeof(typename Reader::Element), may_bundle);
+  const Segments segments(lines, may_bundle);
   if constexpr (may_bundle)
     if (segments.is_bundled)
       return launch<Segments::bundle_size, Reader, Writer>(executor, {segments, input, reader, writer});
@@ -159,8 +159,7 @@ void Reducer<T>::whole(void *value, std::int64_t *index) const
   const Lines lines = lines_of_whole(input, index != nullptr);
   with_operations(*this, lines, value, index, [&]<typename Reader>(const Reader &reader, const auto &writer) {
     using Operator = OuterOperator<Reader>;
-    const auto partials =
-        reduce_partly(executor, Segments(lines, sizeof(T), false), input.data, reader, writer);
+    const auto partials = reduce_partly(executor, Segments(lines, false), input.data, reader, writer);
     writer(parallel_reduce(executor, partials.size(),
                            entrywise(ReadPartials<Operator>{}, partials.const_data()), Operator{}),
            Offsets{});

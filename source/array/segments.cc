@@ -20,17 +20,15 @@ std::size_t round_up(std::size_t a, std::size_t unit)
   return divide_up(a, unit) * unit;
 }
 
-/// Lanes cost shuffles, so a team grows past one memory sector only for long lines. Wide elements leave
-/// more time for shuffles, and spread a warp's loads over more cache lines.
-int lanes_for(std::size_t length, std::size_t element_bytes)
+/// Lanes cost shuffles, so a team grows past one memory sector only for long lines.
+int lanes_for(std::size_t length)
 {
   const auto items = static_cast<double>(length);
-  return std::max(std::min(8, Lanes::for_items(items, element_bytes > 4 ? 3 : 6).size),
-                  Lanes::for_items(items, 32).size);
+  return std::max(std::min(8, Lanes::for_items(items, 6).size), Lanes::for_items(items, 32).size);
 }
 } // namespace
 
-Segments::Segments(const Lines &lines, std::size_t element_bytes, bool may_bundle) : line(lines.line)
+Segments::Segments(const Lines &lines, bool may_bundle) : line(lines.line)
 {
   auto others = lines.others;
   const auto first_inner = std::ranges::find_if(
@@ -42,15 +40,12 @@ Segments::Segments(const Lines &lines, std::size_t element_bytes, bool may_bundl
   // While everything fits the cache, saving a launch matters more than the order of the loads.
   constexpr std::size_t least_share = loads_per_thread;
   if (interleaved_lines == 1 || (elements <= 1 << 20 && line.extent >= 2 * least_share))
-    lanes = lanes_for(line.extent, element_bytes);
+    lanes = lanes_for(line.extent);
 
   // A thread's share of elements: small enough to fill a GPU several times over, so that it ends evenly, and
   // large enough to leave few partial results. Lanes combine theirs first.
   const std::size_t share = std::clamp<std::size_t>(elements >> (lanes > 1 ? 21 : 19), least_share, 256);
-  const auto suits_warps = [](std::size_t threads) {
-    return threads >= 1024 || (threads >= 64 && threads % 32 == 0);
-  };
-  while (lanes == 1 && !suits_warps(fold * interleaved_lines) && 2 * share * fold <= line.extent)
+  while (lanes == 1 && fold * interleaved_lines < 64 && 2 * share * fold <= line.extent)
     fold *= 2;
 
   const std::size_t width = lanes * fold;

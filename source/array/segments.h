@@ -15,8 +15,8 @@ namespace fela::internal
 /// Lines cut into pieces for one team each, such that neighbouring threads read neighbouring memory.
 ///
 /// A long line is cut into tiles. If its elements lie side by side, the lanes of a team share a tile. If
-/// other lines lie between them, a team is one thread, and its neighbours take those lines; if they do not
-/// fill whole warps, a tile is also dealt out to `fold` segments in turn.
+/// other lines lie between them, a team is one thread, and its neighbours take those lines; if they are too
+/// few to fill a warp, a tile is also dealt out to `fold` segments in turn.
 ///
 /// Short lines are not cut but bundled, so that a thread still has many loads under way.
 struct Segments
@@ -24,7 +24,7 @@ struct Segments
   static constexpr int bundle_size = 4;
   static constexpr int loads_per_thread = 16;
 
-  Segments(const Lines &lines, std::size_t element_bytes, bool may_bundle);
+  Segments(const Lines &lines, bool may_bundle);
 
   /// Where a segment starts.
   FELA_HOST_DEVICE Offsets start(std::size_t segment) const
