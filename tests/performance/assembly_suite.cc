@@ -3,8 +3,6 @@
 
 #include <fela/fe/boundary_conditions.h>
 
-#include <cstdlib>
-
 namespace fela::benchmark
 {
 namespace
@@ -23,10 +21,7 @@ struct Discretisation
     AffineConstraints constraints(dofs);
     VectorTools::interpolate_boundary_values(dofs, problem.fixed_boundary(), 0.0, constraints);
     constraints.close();
-    auto data = problem.quadrature();
-    if (const char *bytes = std::getenv("FELA_ASSEMBLY_WORKSPACE"))
-      data.workspace_bytes = std::stoull(bytes) << 20;
-    return {dofs, constraints, data};
+    return {dofs, constraints, problem.quadrature()};
   }
 
   DoFHandler dofs;
@@ -42,7 +37,7 @@ const std::map<std::string, double> targets_on_h100{{"assemble poisson-q1-128", 
 void time_assembly(const Run &run, const std::string &name)
 {
   const Executor &executor = run.executor;
-  const ModelProblem problem(name, 0, executor);
+  const ModelProblem problem(name, run.seed, executor);
   MemoryPool &pool = executor.memory_pool();
   const auto bytes_before = static_cast<double>(pool.statistics().bytes_in_use);
   pool.reset_peak();
@@ -73,26 +68,5 @@ const Suite assembly("assembly",
                        for (const std::string &name : run.problems(standard_problems))
                          time_assembly(run, name);
                      });
-
-const Suite check("assembly-check", "the assembled problems beside the files", [](const Run &run) {
-  for (const std::string &name : run.problems(standard_problems))
-  {
-    Problem read = load_problem(run, name), made;
-    const double seconds =
-        time_once(run.executor, [&] { made = ModelProblem(name, 0, run.executor).system(); });
-    const auto x = random_vector<double>(read.n_rows(), run.executor);
-    auto y = x, z = x;
-    read.matrix().vmult(y, x);
-    made.matrix().vmult(z, x);
-    run.report({name,
-                seconds,
-                "",
-                0,
-                {{"entries", 1.0 * made.n_entries() - read.n_entries()},
-                 {"A", (z -= y).l2_norm() / y.l2_norm()},
-                 {"b", (made.b -= read.b).l2_norm() / read.b.l2_norm()},
-                 {"x", (made.coordinates -= read.coordinates).linfty_norm()}}});
-  }
-});
 } // namespace
 } // namespace fela::benchmark

@@ -2,7 +2,6 @@
 
 #include <fela/base/executor.h>
 
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -24,12 +23,15 @@ struct Row
 struct Run
 {
   Executor executor;
-  std::filesystem::path problem_folder;
+  unsigned seed;
   std::vector<std::string> chosen_problems;
   std::function<void(const Row &)> report;
 
-  /// The problems named on the command line; else those of `usual` that the folder holds.
-  std::vector<std::string> problems(const std::vector<std::string> &usual) const;
+  /// The problems named on the command line, or else the usual ones.
+  std::vector<std::string> problems(const std::vector<std::string> &usual) const
+  {
+    return chosen_problems.empty() ? usual : chosen_problems;
+  }
 };
 
 /// A static object of this type adds a suite to the program.

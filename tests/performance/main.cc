@@ -52,16 +52,17 @@ int run_program(int argc, char **argv)
   app.footer(list);
 
   std::vector<std::string> names, problems;
-  std::string folder = ".";
+  unsigned seed = 0;
   bool json = false;
   app.add_option("suite", names, "What to time")->required()->check(CLI::IsMember(suites()).description(""));
-  app.add_option("--problems", folder, "The folder of NAME.csr files")->envname("FELA_PROBLEMS");
+  app.add_option("--seed", seed, "Moves the vertices of the problems' meshes differently");
+  app.add_option("--problems")->group(""); // ignored, since no problem is read from a file
   app.add_option("--only", problems, "The problems to run instead of the suite's own")->delimiter(',');
   app.add_flag("--json", json, "Print one JSON list");
   CLI11_PARSE(app, argc, argv);
 
   auto rows = nlohmann::ordered_json::array();
-  const Run run{default_executor(), folder, problems,
+  const Run run{default_executor(), seed, problems,
                 [&](const Row &row) { json ? rows.push_back(to_json(row)) : print_row(row); }};
   if (!json)
     std::printf("%-40s %11s  %-26s %11s %7s\n", run.executor.name().c_str(), "us", "baseline", "us",

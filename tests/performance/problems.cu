@@ -1,13 +1,10 @@
+#include "performance/model_problem.h"
 #include "performance/problems.h"
 
 #include <fela/base/hash.h>
 #include <fela/base/parallel.h>
 
-#include <boost/interprocess/file_mapping.hpp>
-#include <boost/interprocess/mapped_region.hpp>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace fela::benchmark
@@ -49,33 +46,6 @@ Problem irregular_problem(const std::string &name, const Executor &executor, con
           1,
           {}};
 }
-
-Problem read_problem(const std::string &name, const std::filesystem::path &path, const Executor &executor)
-{
-  namespace ip = boost::interprocess;
-  require(std::filesystem::is_regular_file(path), "there is no file ", path);
-  const ip::mapped_region file(ip::file_mapping(path.c_str(), ip::read_only), ip::read_only);
-  std::size_t position = 0;
-  const auto next = [&]<typename T>(T, std::size_t n) {
-    require(n <= (file.get_size() - position) / sizeof(T), path, " ends too early");
-    Buffer<T> values(n, executor);
-    executor.upload(values.data(), static_cast<const char *>(file.get_address()) + position, values.bytes());
-    position += values.bytes();
-    return values;
-  };
-
-  const std::vector<std::uint64_t> sizes = next(std::uint64_t{}, 3).to_host();
-  const std::size_t n = sizes[0], n_entries = sizes[1], block_size = sizes[2];
-  require(block_size > 0, path, " has nodes without unknowns");
-  const auto pattern = std::make_shared<CsrPattern>(
-      CsrPattern{n, n, IndexArray(next(Index{}, n + 1)).to_device<Offset>(n + 1, executor, "row starts"),
-                 next(Index{}, n_entries)});
-  return {name,
-          {pattern, next(0.0, n_entries)},
-          DeviceVector<double>(next(0.0, n)),
-          static_cast<int>(block_size),
-          DeviceVector<double>(next(0.0, 3 * n / block_size))};
-}
 } // namespace
 
 template <typename Number>
@@ -97,20 +67,6 @@ Problem load_problem(const Run &run, const std::string &name)
     });
   if (name == "dense-row")
     return irregular_problem(name, run.executor, [](Index row, Index n) { return row == n / 3 ? n : 15; });
-  return read_problem(name, run.problem_folder / (name + ".csr"), run.executor);
-}
-
-std::vector<std::string> Run::problems(const std::vector<std::string> &usual) const
-{
-  if (!chosen_problems.empty())
-    return chosen_problems;
-  std::vector<std::string> found = usual;
-  std::erase_if(found, [&](const std::string &name) {
-    return name != "ragged" && name != "dense-row" &&
-           !std::filesystem::exists(problem_folder / (name + ".csr"));
-  });
-  require(!found.empty(), "the folder ", problem_folder,
-          " holds none of this suite's problems: name it with --problems");
-  return found;
+  return ModelProblem(name, run.seed, run.executor).system();
 }
 } // namespace fela::benchmark

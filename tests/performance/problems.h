@@ -9,7 +9,7 @@
 
 namespace fela::benchmark
 {
-/// The nine systems on which Fela and its peers are timed; doc/performance.md defines them.
+/// The nine systems on which Fela and its peers are timed; doc/benchmark-problems.md defines them.
 inline const std::vector<std::string> standard_problems{
     "poisson-q1-32", "poisson-q1-64", "poisson-q1-128",   "poisson-q1-200",   "poisson-p1-160",
     "poisson-q2-64", "jump-q1-128",   "elasticity-q1-80", "convection-q1-128"};
@@ -34,7 +34,7 @@ struct Problem
   }
 };
 
-/// Reads NAME.csr from the problem folder. The names "ragged" and "dense-row" are made up here instead.
+/// Assembles a ModelProblem. The names "ragged" and "dense-row" stand for made-up patterns instead.
 Problem load_problem(const Run &run, const std::string &name);
 
 /// Seeded values between -1 and 1.
