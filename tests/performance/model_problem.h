@@ -13,7 +13,7 @@ namespace fela::benchmark
 class ModelProblem
 {
 public:
-  ModelProblem(const std::string &name, unsigned seed, const Executor &executor);
+  ModelProblem(const std::string &text, unsigned seed, const Executor &executor);
 
   const Mesh &mesh() const { return cube; }
   FiniteElement element() const { return {name.degree, is_elastic() ? 3 : 1}; }

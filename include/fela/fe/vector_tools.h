@@ -13,7 +13,9 @@ namespace fela
 namespace internal
 {
 template <typename Values>
-inline constexpr int n_components_of = sizeof(Values) / sizeof(double);
+inline constexpr int n_components_of = 1;
+template <int n>
+inline constexpr int n_components_of<SmallVector<n>> = n;
 
 template <typename Function>
 struct Interpolate
