@@ -55,6 +55,10 @@ public:
   {
     Index smallest = exhausted;
     for_each_cursor([&](int c, Index) { smallest = std::min(smallest, column[c]); });
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    if (team.size == 32)
+      return __reduce_min_sync(~0U, smallest);
+#endif
     return team.reduce(smallest, Min<Index>{});
   }
 

@@ -14,8 +14,12 @@ using Precision = AMGStatistics::Precision;
 
 constexpr std::size_t most_levels = 25;
 
-/// Smoothed aggregation's coarse corrections fall a little short.
-constexpr double symmetric_over_correction = 1.1;
+/// Smoothed aggregation's coarse corrections fall a little short; more so for high-order elements, whose long
+/// rows the filter thins most.
+double over_correction(const CsrPattern &finest, bool is_first, bool constant_mode)
+{
+  return is_first && constant_mode && finest.mean_row_length() > 40 ? 1.2 : 1.1;
+}
 
 Scaling of_right_side(const Buffer<double> &scale, bool is_inverse = false)
 {
@@ -108,7 +112,8 @@ bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
                                                   of_right_side(finer_scale, true));
       finer.prolongation =
           scaled_operator<Number>(prolongation, of_unknowns(finer_scale, true), of_unknowns(level_scale));
-      finer.correction_factor = settings.symmetric ? symmetric_over_correction : 1;
+      finer.correction_factor =
+          settings.symmetric ? over_correction(*A.pattern, depth == 1, constant_mode) : 1;
       statistics.levels.back().prolongation_entries = prolongation.values.size();
     }
     // The finest scale is kept for the cycle's vectors.

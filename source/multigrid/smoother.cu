@@ -61,7 +61,7 @@ template <typename Number>
 Smoother chebyshev_smoother(const LevelOperator<Number> &matrix, const RowFacts &facts, bool is_finest,
                             bool constant_mode, bool takes_no_risk)
 {
-  const double estimate = estimate_largest_eigenvalue(matrix, facts, is_finest ? 5 : 8);
+  const double estimate = estimate_largest_eigenvalue(matrix, facts, is_finest ? 5 : 7);
   const double gershgorin = 1 + facts.largest_radius;
   const double upper =
       takes_no_risk ? gershgorin : std::min(gershgorin, (is_finest ? 1.15 : 1.12) * estimate);

@@ -37,9 +37,9 @@ struct RowCouplings
   /// sign. The more there are, the more a coupling needs to count.
   FELA_HOST_DEVICE float threshold(float least_share) const
   {
-    return largest > 0
-               ? largest * std::min(float{most_required_share}, std::max(least_share, 2 * agreeing / opposing))
-               : 0;
+    return largest > 0 ? largest * std::min(float{most_required_share},
+                                            std::max(least_share, 2 * agreeing / opposing))
+                       : 0;
   }
 };
 
@@ -74,6 +74,7 @@ struct MeasureRow
   }
 };
 
+template <bool is_mirrored>
 struct MeasureScalarRow : MeasureRow
 {
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t node) const
@@ -84,7 +85,7 @@ struct MeasureScalarRow : MeasureRow
     row.for_each(
         team, [&](Index column) { return scale[column]; },
         [&](Index j, Index column, double value, double column_scale) {
-          const double entry = mirrored_values != nullptr ? symmetric_part(row.values + j) : value;
+          const double entry = is_mirrored ? (value + mirrored_values[row.values - A.values + j]) / 2 : value;
           const auto weight =
               column == row.node ? 0 : static_cast<float>(-row_scale * entry * std::abs(column_scale));
           weights[row.values - A.values + j] = weight;
@@ -160,8 +161,10 @@ Couplings measure_couplings(const BlockCsr &A, const BlockCsr *mirrored, const R
                           longest_row,
                           couplings.weights.data(),
                           couplings.thresholds.data()};
-  if (constant_mode)
-    for_each_row(A, MeasureScalarRow{common});
+  if (constant_mode && mirrored != nullptr)
+    for_each_row(A, MeasureScalarRow<true>{common});
+  else if (constant_mode)
+    for_each_row(A, MeasureScalarRow<false>{common});
   else
     parallel_teams(A.executor(), A.pattern->n_rows, Lanes::for_items(A.pattern->mean_row_length(), 1),
                    MeasureBlockRow{common});

@@ -212,7 +212,7 @@ void solve_cg(const SolveTask<Number> &task, bool flexible)
     precondition();
   if (executor.is_cuda() && is_pointwise && task.A.matrix != nullptr &&
       task.A.matrix->n_nonzero_elements() < 10'000'000)
-    iteration.supervisor.steps_per_turn = 4;
+    iteration.supervisor.steps_per_turn = 3;
   iteration.run(step, update_solution);
 }
 

@@ -1,4 +1,4 @@
-#include "base/environment.h"
+
 
 #include <fela/base/cuda/check.h>
 #include <fela/base/cuda/launch.h>
@@ -14,7 +14,7 @@ Kernel::Kernel(const void *kernel_function, int block_size, const Executor &exec
   const DeviceScope scope(executor.device());
   cudaFuncAttributes attributes{};
   check_cuda(cudaFuncGetAttributes(&attributes, function), "load a kernel");
-  awaits_predecessor = attributes.ptxVersion >= 90 && environment("FELA_OVERLAP", "1") != "0";
+  awaits_predecessor = attributes.ptxVersion >= 90;
   check_cuda(
       cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_per_multiprocessor, function, block_size, 0),
       "find a kernel's occupancy");
@@ -35,11 +35,17 @@ void Kernel::launch_erased(const Executor &executor, std::size_t blocks, int thr
                                     static_cast<int>(std::max(scratch_bytes, max_scratch_bytes))),
                "reserve shared memory");
 
+  // Blocks that are placed early crowd onto whichever multiprocessors have room, which is slow when there are
+  // only about enough to go round.
+  const std::size_t multiprocessors = executor.launch_resources().multiprocessors;
+  const bool needs_spreading =
+      scratch_bytes > 0 && blocks > multiprocessors / 4 && blocks < 3 * multiprocessors;
+  const bool overlaps = awaits_predecessor && !needs_spreading;
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t configuration{dim3(blocks),      dim3(threads), scratch_bytes,
-                                         executor.stream(), &overlap,      awaits_predecessor ? 1U : 0U};
+                                         executor.stream(), &overlap,      overlaps ? 1U : 0U};
   check_cuda(cudaLaunchKernelExC(&configuration, function, arguments), "launch a kernel");
 }
 } // namespace fela::internal
