@@ -163,7 +163,7 @@ TEST_F(Command, UsesTheHostWithoutAGpuUnlessOneIsAskedFor)
   EXPECT_EQ(run("solve T3.mtx", "CUDA_VISIBLE_DEVICES= FELA_DEVICE=auto"), 0);
   EXPECT_THAT(out, HasSubstr("host"));
   EXPECT_EQ(run("solve T3.mtx --device host", "CUDA_VISIBLE_DEVICES= FELA_DEVICE=cuda"), 0) << err;
-  expect_refusal("solve T3.mtx --device cuda", "CUDA", "CUDA_VISIBLE_DEVICES=");
+  expect_refusal("solve T3.mtx --device cuda", "cannot use a GPU", "CUDA_VISIBLE_DEVICES=");
 }
 
 TEST_F(Command, DrawsAMatrix)
