@@ -6,8 +6,8 @@
 
 namespace fela
 {
-DeviceLoop::DeviceLoop(Executor loop_executor, const int *flag, std::function<void()> loop_body)
-    : executor(std::move(loop_executor)), keep_going(flag), body(std::move(loop_body))
+DeviceLoop::DeviceLoop(Executor loop_executor, const int *keep_going_flag, std::function<void()> loop_body)
+    : executor(std::move(loop_executor)), keep_going(keep_going_flag), body(std::move(loop_body))
 {}
 
 void DeviceLoop::run()

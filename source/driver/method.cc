@@ -114,8 +114,8 @@ struct Method<Number>::Parts
 };
 
 template <typename Number>
-Method<Number>::Method(const System<Number> &solved_system, const Recipe &chosen)
-    : system(solved_system), recipe(chosen), parts(std::make_unique<Parts>())
+Method<Number>::Method(const System<Number> &solved_system, const Recipe &chosen_recipe)
+    : system(solved_system), recipe(chosen_recipe), parts(std::make_unique<Parts>())
 {
   parts->null_space = NullSpace<Number>(system.in_working_order(system.null_space.basis()));
   set_up();

@@ -139,9 +139,9 @@ BlockCsr as_blocks(const CsrMatrix<double> &A, std::shared_ptr<const CsrPattern>
   return blocks;
 }
 
-BlockCsr transpose(const BlockCsr &A, std::shared_ptr<const CsrPattern> pattern)
+BlockCsr transpose(const BlockCsr &A, const std::shared_ptr<const CsrPattern> &pattern)
 {
-  BlockCsr result(std::move(pattern), A.width, A.height);
+  BlockCsr result(pattern, A.width, A.height);
   for_each_row(result, ReadColumn{A.view(), result.view()});
   return result;
 }

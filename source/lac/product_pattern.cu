@@ -54,9 +54,13 @@ public:
     {
       int &entry = table[slot & (slots - 1)];
       int found = entry;
-      if (found == empty && !is_overfull() && (found = Team::replace_if(entry, empty, column)) == empty)
-        if (const int position = Team::add(*count, 1); position < capacity)
-          list[position] = column;
+      if (found == empty && !is_overfull())
+      {
+        found = Team::replace_if(entry, empty, column);
+        if (found == empty)
+          if (const int position = Team::add(*count, 1); position < capacity)
+            list[position] = column;
+      }
       if (found == column || found == empty)
         return;
     }

@@ -53,9 +53,9 @@ struct CompareWithMirror
       const double value = A.values[k], mirror = entry_or_zero(A, column, static_cast<Index>(row));
       if (value == mirror)
         continue;
-      const double size = std::max(std::max(std::abs(value), std::abs(mirror)),
-                                   std::sqrt(std::abs(double{diagonal[row]})) *
-                                       std::sqrt(std::abs(double{diagonal[column]})));
+      const double larger = std::max(std::abs(value), std::abs(mirror));
+      const double size = std::max(larger, std::sqrt(std::abs(double{diagonal[row]})) *
+                                               std::sqrt(std::abs(double{diagonal[column]})));
       if (!(std::abs(value - mirror) <= tolerance * size))
         atomic_max(*differs, 1);
     }

@@ -56,7 +56,6 @@ int run_program(int argc, char **argv)
   bool json = false;
   app.add_option("suite", names, "What to time")->required()->check(CLI::IsMember(suites()).description(""));
   app.add_option("--seed", seed, "Moves the vertices of the problems' meshes differently");
-  app.add_option("--problems")->group(""); // ignored, since no problem is read from a file
   app.add_option("--only", problems, "The problems to run instead of the suite's own")->delimiter(',');
   app.add_flag("--json", json, "Print one JSON list");
   CLI11_PARSE(app, argc, argv);

@@ -49,7 +49,8 @@ public:
     return buffer;
   }
 
-  Buffer(Buffer &&other) noexcept : home(other.home) { swap(other); } // NOLINT(*-move-constructor-init)
+  // NOLINTNEXTLINE(performance-move-constructor-init): `other` keeps its executor.
+  Buffer(Buffer &&other) noexcept : home(other.home) { swap(other); }
 
   Buffer &operator=(Buffer &&other) noexcept
   {
@@ -84,6 +85,8 @@ public:
   Buffer copy_of_first(std::size_t n) const
   {
     require(n <= length, "cannot copy ", n, " values from a buffer of ", length);
+    if (!home)
+      return {};
     Buffer copy(n, executor());
     executor().copy(copy.data(), pointer, copy.bytes());
     return copy;

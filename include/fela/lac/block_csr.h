@@ -42,7 +42,7 @@ struct BlockCsr
   BlockCsr() = default;
 
   /// With uninitialised values.
-  BlockCsr(std::shared_ptr<const CsrPattern> node_pattern, int block_height, int block_width)
+  BlockCsr(const std::shared_ptr<const CsrPattern> &node_pattern, int block_height, int block_width)
       : BlockCsr(
             node_pattern, block_height, block_width,
             Buffer<double>(node_pattern->n_entries() * block_height * block_width, node_pattern->executor()))
@@ -83,7 +83,7 @@ std::shared_ptr<const CsrPattern> node_pattern(const std::shared_ptr<const CsrPa
 BlockCsr as_blocks(const CsrMatrix<double> &A, std::shared_ptr<const CsrPattern> nodes, int block_size);
 
 /// The transpose, cut or padded with zeros to the given pattern. Each block is searched for in its row of A.
-BlockCsr transpose(const BlockCsr &A, std::shared_ptr<const CsrPattern> pattern);
+BlockCsr transpose(const BlockCsr &A, const std::shared_ptr<const CsrPattern> &pattern);
 
 /// The transpose of a square matrix, cut to the matrix's own pattern.
 inline BlockCsr mirror(const BlockCsr &A)

@@ -6,6 +6,7 @@
 #include <limits>
 
 /// Sparse matrix-matrix products, in two stages so that new values can reuse the pattern.
+/// In a product A B, each row of B must be sorted by column.
 namespace fela
 {
 /// Which entries of the left factor take part.

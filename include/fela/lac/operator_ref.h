@@ -17,6 +17,7 @@ struct VectorAccess
   using Flat = DeviceVector<typename VectorType::value_type>;
 
   static Flat &flat(VectorType &v) { return v; }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a view of `v`, as in every specialisation.
   static const Flat &flat(const VectorType &v) { return v; }
 
   /// The entries of `v`, arranged like `model`, without a copy.
