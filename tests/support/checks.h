@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/throws.h"
+
 #include <fela/base/executor.h>
 #include <fela/solvers/solver_control.h>
 
@@ -7,11 +9,10 @@
 
 #include <functional>
 #include <limits>
-#include <string>
 
 /// Expects InvalidInput with a message that contains the text.
 #define FELA_EXPECT_REFUSAL(statement, text)                                                                 \
-  EXPECT_THAT(::fela::test::message_of_refusal([&] { statement; }), ::testing::HasSubstr(text))
+  EXPECT_THAT(std::function<void()>([&] { statement; }), ::fela::test::throws(text))
 
 namespace fela::test
 {
@@ -21,19 +22,6 @@ template <typename Number>
 inline constexpr double epsilon = std::numeric_limits<Number>::epsilon();
 
 using Precisions = testing::Types<float, double>;
-
-inline std::string message_of_refusal(const std::function<void()> &action)
-{
-  try
-  {
-    action();
-  }
-  catch (const InvalidInput &error)
-  {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
 
 /// Why a solve threw NoConvergence, or `converged` if it did not.
 inline Verdict verdict_of(const std::function<void()> &solve)

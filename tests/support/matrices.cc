@@ -203,7 +203,7 @@ std::vector<Index> random_permutation(std::size_t n, std::size_t block_size, std
 {
   std::vector<Index> indices(n);
   std::iota(indices.begin(), indices.end(), 0);
-  std::ranges::stable_sort(indices, {}, [&](Index i) { return hash(hash(seed) + i / block_size); });
+  std::ranges::sort(indices, {}, [&](Index i) { return std::pair(hash(hash(seed) + i / block_size), i); });
   return indices;
 }
 
