@@ -196,8 +196,9 @@ void Executor::receive(void *value, std::size_t bytes, FunctionRef<void(std::uin
 {
   require_not_recording(backend(), "wait");
   const auto only_receiver = lock();
-  launch(++state->last_ticket);
-  state->backend->wait_for_ticket(state->last_ticket);
+  const std::uint64_t ticket = ++state->last_ticket; // `launch` may itself receive values first
+  launch(ticket);
+  state->backend->wait_for_ticket(ticket);
   std::memcpy(value, launch_resources().mailbox->value, bytes);
 }
 

@@ -135,6 +135,21 @@ struct RoundToHalf
 {
   FELA_HOST_DEVICE void operator()(float &x) const { x = Half(x); }
 };
+
+struct One
+{
+  FELA_HOST_DEVICE double operator()(std::size_t) const { return 1; }
+};
+
+TEST(WaitForResult, GetsItsOwnValueWhenTheLaunchWaitsForOthersFirst)
+{
+  const Executor &executor = default_executor();
+  const double total = internal::wait_for_result<double>(executor, [&](const auto &post) {
+    EXPECT_EQ(parallel_reduce(executor, 3, One{}, Sum<double>{}), 3);
+    parallel_reduce(executor, 1'000'000, One{}, Sum<double>{}, post);
+  });
+  EXPECT_EQ(total, 1e6);
+}
 } // namespace
 
 void fill_slowly(const Executor &executor, int *values, std::size_t n, int value)
