@@ -36,6 +36,7 @@ Plan choose_freely(const MatrixFacts &facts, bool on_gpu, bool is_singular)
   const Recipe indefinite{minres, P::scaling, "the matrix is symmetric but not definite", 4000, 1000};
   const Recipe general{gmres, P::ilu, "it suits most matrices", 2000, 300, false, 60};
   Plan plan;
+  plan.reserve(16); // also spares g++ 13 a false warning about growth
   const auto add_direct = [&](const char *reason, std::size_t bytes) {
     if (!is_singular && facts.rows <= most_rows_to_factorise)
       plan.push_back({.solver = direct, .preconditioner = P::none, .reason = reason, .factor_bytes = bytes});
@@ -54,7 +55,10 @@ Plan choose_freely(const MatrixFacts &facts, bool on_gpu, bool is_singular)
   add_direct("iterations did not help", slow_factor_bytes);
 
   if (definite)
-    plan.insert(plan.end(), {{cg, P::jacobi, "it cannot fail on a definite matrix"}, indefinite});
+  {
+    plan.push_back({cg, P::jacobi, "it cannot fail on a definite matrix"});
+    plan.push_back(indefinite);
+  }
   if (facts.symmetric)
     plan.push_back(general);
   else if (diagonal_is_usable)
@@ -79,6 +83,7 @@ Plan choose_solvers(const MatrixFacts &facts, const MethodRequest &request)
 {
   const P given = request.preconditioner;
   Plan plan;
+  plan.reserve(8);
   if (request.solver != automatic)
     plan.push_back({request.solver, given, "as requested"});
   else
