@@ -13,12 +13,13 @@ namespace fela
 {
 namespace
 {
-/// Sixteen sizes for each power of two: similar requests share blocks, and at most 6% is wasted.
+/// At least sixteen sizes for each power of two: similar requests share blocks, and at most 6% or 1 MiB is
+/// wasted.
 std::size_t size_class(std::size_t bytes)
 {
   if (memory_debugging() || bytes > std::numeric_limits<std::size_t>::max() / 2)
     return bytes;
-  const std::size_t step = std::max<std::size_t>(512, std::bit_floor(bytes) / 16);
+  const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 16, 512, 1 << 20);
   return (bytes + step - 1) / step * step;
 }
 } // namespace

@@ -138,6 +138,22 @@ MappedPattern sort_coordinates(std::size_t n_rows, std::size_t n_columns, Buffer
   return {pattern, std::move(map)};
 }
 
+/// Orders one value for each entry by columns, and returns where each column starts. The entries are in row
+/// order already, so a stable sort by column alone is enough.
+template <typename T>
+Buffer<Offset> sort_by_column(const CsrPattern &pattern, Buffer<T> &values)
+{
+  const Executor &executor = pattern.executor();
+  const auto n = static_cast<Offset>(pattern.n_entries());
+  Buffer<std::uint32_t> keys(n, executor);
+  executor.copy(keys.data(), pattern.columns.data(), keys.bytes());
+  sort_by_key(keys, values, bits_below(pattern.n_columns));
+  Buffer<Offset> starts(pattern.n_columns + 1, executor);
+  parallel_for(executor, starts.size(),
+               FindRowStart<std::uint32_t>{keys.data(), n, 0, nullptr, n, starts.data()});
+  return starts;
+}
+
 MappedPattern sort_if_needed(std::shared_ptr<const CsrPattern> pattern)
 {
   if (internal::check_columns(*pattern))
@@ -205,20 +221,22 @@ MappedPattern import_coordinates(std::size_t n_rows, std::size_t n_columns, std:
 
 MappedPattern transpose_pattern(const CsrPattern &pattern)
 {
-  // The entries are in row order already, so a stable sort by column alone is enough.
   const Executor &executor = pattern.executor();
-  const auto n = static_cast<Offset>(pattern.n_entries());
-  Buffer<std::uint32_t> keys(n, executor);
-  executor.copy(keys.data(), pattern.columns.data(), keys.bytes());
+  const std::size_t n = pattern.n_entries();
   EntryMap map{sequence<Offset>(n, executor), {}};
-  sort_by_key(keys, map.sources, bits_below(pattern.n_columns));
-
-  const auto transposed = uninitialised_pattern(pattern.n_columns, pattern.n_rows, n, executor);
-  parallel_for(executor, pattern.n_columns + 1,
-               FindRowStart<std::uint32_t>{keys.data(), n, 0, nullptr, n, transposed->row_starts.data()});
+  CsrPattern transposed{pattern.n_columns, pattern.n_rows, sort_by_column(pattern, map.sources),
+                        Buffer<Index>(n, executor)};
   const Buffer<Index> rows = rows_of_entries(pattern);
-  LinearAlgebra::CUDAWrappers::kernel::gather(transposed->columns.data(), map.sources.const_data(),
+  LinearAlgebra::CUDAWrappers::kernel::gather(transposed.columns.data(), map.sources.const_data(),
                                               rows.data(), n, executor);
-  return {transposed, std::move(map)};
+  return {std::make_shared<CsrPattern>(std::move(transposed)), std::move(map)};
+}
+
+std::shared_ptr<const CsrPattern> transpose_pattern_alone(const CsrPattern &pattern)
+{
+  Buffer<Index> rows = rows_of_entries(pattern);
+  Buffer<Offset> starts = sort_by_column(pattern, rows);
+  return std::make_shared<CsrPattern>(
+      CsrPattern{pattern.n_columns, pattern.n_rows, std::move(starts), std::move(rows)});
 }
 } // namespace fela

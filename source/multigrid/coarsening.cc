@@ -51,7 +51,7 @@ std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const RowFacts &fa
   }
 
   const CsrPattern &P_pattern = *result.P.pattern;
-  result.R_pattern = transpose_pattern(is_symmetric ? P_pattern : *result.R_transposed.pattern).pattern;
+  result.R_pattern = transpose_pattern_alone(is_symmetric ? P_pattern : *result.R_transposed.pattern);
   result.AP_pattern = multiply_patterns(
       *A.pattern, P_pattern, std::max(3 * P_pattern.mean_row_length(), A.pattern->mean_row_length() / 2),
       {nullptr, longest_row});

@@ -146,7 +146,7 @@ Tentative tentative_prolongation(const std::shared_ptr<const CsrPattern> &aggreg
     LinearAlgebra::CUDAWrappers::kernel::set(values.data(), 1.0, values.size(), executor);
     return tentative;
   }
-  const auto members = transpose_pattern(*aggregates).pattern;
+  const auto members = transpose_pattern_alone(*aggregates);
   tentative.coarse_modes.values = Buffer<double>(members->n_rows * modes.count * modes.count, executor);
   parallel_teams(executor, members->n_rows, Lanes::for_items(members->mean_row_length() * block_size, 1),
                  Orthonormalise{members->view(), aggregates->row_starts.data(), block_size, modes.count,

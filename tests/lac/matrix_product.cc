@@ -91,7 +91,7 @@ TEST(BlockCsr, TransposesAndMirrors)
   const BlockCsr A = random_blocks(random_matrix(40, ragged_lengths(40, 25)), 2, 2),
                  P = random_blocks(random_matrix(9, ragged_lengths(40, 4)), 3, 5);
   const Entries of_P = entries_of(P),
-                transposed = entries_of(transpose(P, transpose_pattern(*P.pattern).pattern));
+                transposed = entries_of(transpose(P, transpose_pattern_alone(*P.pattern)));
   ASSERT_EQ(transposed.size(), of_P.size());
   for (const auto &[at, value] : of_P)
     ASSERT_EQ(transposed.at({at.second, at.first}), value);

@@ -52,6 +52,9 @@ MappedPattern import_coordinates(std::size_t n_rows, std::size_t n_columns, std:
 /// The transposed pattern, with the map from the original's entries.
 MappedPattern transpose_pattern(const CsrPattern &pattern);
 
+/// The same without the map, for less.
+std::shared_ptr<const CsrPattern> transpose_pattern_alone(const CsrPattern &pattern);
+
 /// The row of each entry.
 Buffer<Index> rows_of_entries(const CsrPattern &pattern);
 } // namespace fela

@@ -78,10 +78,12 @@ void launch_blocks(const Executor &executor, std::size_t n, std::size_t scratch_
   using Reduction = GridReduction<Operator, Finish>;
   static const Kernel kernel(reinterpret_cast<const void *>(&blocks_kernel<size, Body, Reduction>), size,
                              executor);
-  // One block sums the blocks' results alone, so a reduction should not leave it too many.
-  constexpr std::size_t most_blocks =
-      Reduction::is_needed ? std::min<std::size_t>(Reduction::most_blocks, 16384) : Reduction::most_blocks;
-  kernel.launch(executor, std::clamp<std::size_t>(n, 1, most_blocks), size, scratch_bytes, n, body,
-                Reduction{op, finish, executor.launch_resources()});
+  // A block loads nothing while it hands in its result, so with many items a reduction gives each block
+  // several.
+  const std::size_t items_per_block = Reduction::is_needed ? std::clamp<std::size_t>(n / 2500, 1, 4) : 1;
+  kernel.launch(
+      executor,
+      std::clamp<std::size_t>((n + items_per_block - 1) / items_per_block, 1, Reduction::most_blocks), size,
+      scratch_bytes, n, body, Reduction{op, finish, executor.launch_resources()});
 }
 } // namespace fela::internal
