@@ -19,8 +19,8 @@ namespace
 {
 constexpr Index no_root = -1;
 constexpr int n_staged_rounds = 3;
-constexpr int n_claim_rounds = 7;
-constexpr int n_join_rounds = 2;
+constexpr int n_claim_rounds = 8;
+constexpr int n_join_rounds = 3;
 
 struct Graph : PatternView
 {
