@@ -56,8 +56,9 @@ finest_operator(const CsrMatrix<double> &A, const std::shared_ptr<const ProductL
 }
 } // namespace
 
-Hierarchy::Hierarchy(std::shared_ptr<const ProductLayout> finest_layout, Modes modes, const Settings &chosen)
-    : settings(chosen), nodes(node_pattern(finest_layout->pattern, settings.block_size)),
+Hierarchy::Hierarchy(std::shared_ptr<const ProductLayout> finest_layout, Modes modes,
+                     const Settings &chosen_settings)
+    : settings(chosen_settings), nodes(node_pattern(finest_layout->pattern, settings.block_size)),
       constant_mode(modes.is_constant()), unused_modes(std::move(modes))
 {
   plans.emplace_back().matrix_layout = std::move(finest_layout);
