@@ -8,7 +8,6 @@ namespace
 {
 using enum SolverKind;
 using P = PreconditionerKind;
-using Plan = std::vector<Recipe>;
 
 /// Below these sizes Jacobi often finishes before multigrid is set up.
 constexpr std::size_t multigrid_rows_on_gpu = 100'000, multigrid_rows_on_host = 3000;
@@ -36,7 +35,7 @@ Plan choose_freely(const MatrixFacts &facts, bool on_gpu, bool is_singular)
   const Recipe indefinite{minres, P::scaling, "the matrix is symmetric but not definite", 4000, 1000};
   const Recipe general{gmres, P::ilu, "it suits most matrices", 2000, 300, false, 60};
   Plan plan;
-  plan.reserve(16); // also spares g++ 13 a false warning about growth
+
   const auto add_direct = [&](const char *reason, std::size_t bytes) {
     if (!is_singular && facts.rows <= most_rows_to_factorise)
       plan.push_back({.solver = direct, .preconditioner = P::none, .reason = reason, .factor_bytes = bytes});
@@ -83,7 +82,7 @@ Plan choose_solvers(const MatrixFacts &facts, const MethodRequest &request)
 {
   const P given = request.preconditioner;
   Plan plan;
-  plan.reserve(8);
+
   if (request.solver != automatic)
     plan.push_back({request.solver, given, "as requested"});
   else
@@ -102,7 +101,7 @@ Plan choose_solvers(const MatrixFacts &facts, const MethodRequest &request)
     plan.front().reason = "multigrid in full precision";
     for (Recipe &recipe : plan)
       recipe.full_precision = true;
-    plan.insert(plan.begin(), first);
+    plan.push_front(first);
   }
   return plan;
 }

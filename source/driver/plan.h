@@ -3,8 +3,8 @@
 #include <fela/driver/inspection.h>
 #include <fela/driver/settings.h>
 
+#include <deque>
 #include <limits>
-#include <vector>
 
 namespace fela::internal
 {
@@ -25,9 +25,10 @@ struct Recipe
   friend bool operator==(const Recipe &, const Recipe &) = default;
 };
 
+using Plan = std::deque<Recipe>;
+
 /// The recipes to try in turn, fastest first; at least one.
-std::vector<Recipe> make_plan(const MatrixFacts &facts, const MethodRequest &request, bool on_gpu,
-                              bool is_singular);
+Plan make_plan(const MatrixFacts &facts, const MethodRequest &request, bool on_gpu, bool is_singular);
 
 /// About the most memory that an iterative recipe needs.
 std::size_t estimate_bytes(const Recipe &recipe, const MatrixFacts &facts, std::size_t number_bytes);

@@ -10,7 +10,7 @@ Strategy<Number>::Strategy(const CUDAWrappers::SparseMatrix<Number> &A, SolverSe
 }
 
 template <typename Number>
-std::vector<Recipe> Strategy<Number>::make_plan() const
+Plan Strategy<Number>::make_plan() const
 {
   return internal::make_plan(system.facts(), system.settings, system.matrix.executor().is_cuda(),
                              !system.null_space.empty());
@@ -20,7 +20,7 @@ template <typename Number>
 void Strategy<Number>::update(const CUDAWrappers::SparseMatrix<Number> &A)
 {
   system.update(A);
-  if (std::vector<Recipe> new_plan = make_plan(); new_plan == plan && ready)
+  if (Plan new_plan = make_plan(); new_plan == plan && ready)
     try_to([&] { ready->update(); });
   else
   {

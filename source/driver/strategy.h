@@ -36,13 +36,13 @@ public:
   std::vector<SolveReport::Attempt> refused;
 
 private:
-  std::vector<Recipe> make_plan() const;
+  Plan make_plan() const;
   void set_up();
 
   /// Calls `work`, and moves on if that shows the recipe to be impossible.
   void try_to(FunctionRef<void()> work);
 
-  std::vector<Recipe> plan;
+  Plan plan;
   std::size_t position = 0;
   std::optional<Method<Number>> ready;
 };
