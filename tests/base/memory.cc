@@ -52,7 +52,7 @@ TEST(Buffer, IsEmptyAfterAMove)
 TEST(Transfers, OddSizesAndAddressesArriveWhole)
 {
   const Executor &executor = default_executor();
-  for (const std::size_t n : {1, 255, 256, 257, (2 << 20) - 1, 2 << 20, (2 << 20) + 1, (27 << 20) + 13})
+  for (const std::size_t n : {1, 255, 256, 257, (8 << 20) - 1, 8 << 20, (8 << 20) + 1, (27 << 20) + 13})
   {
     std::vector<unsigned char> sent(n + 2), received(n + 2);
     for (std::size_t i = 1; i <= n; ++i)
