@@ -18,6 +18,7 @@ using P = PreconditionerKind;
 std::vector<Settings> every_solver()
 {
   std::vector<Settings> all;
+  all.reserve(solver_names.size());
   for (std::size_t i = 0; i < solver_names.size(); ++i)
     all.push_back(naming(static_cast<SolverKind>(i)));
   return all;
