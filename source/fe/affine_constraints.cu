@@ -262,11 +262,16 @@ void Closed::condense(Vector &b) const
   set_zero(b);
 }
 
-void AffineConstraints::distribute(Vector &x) const
+void Closed::expand(Vector &x) const
 {
   set_zero(x);
-  if (result->has_entries())
-    result->weights.vmult(x, Vector(x));
+  if (has_entries())
+    weights.vmult(x, Vector(x));
+}
+
+void AffineConstraints::distribute(Vector &x) const
+{
+  closed()->expand(x);
   x += result->inhomogeneities;
 }
 

@@ -34,7 +34,8 @@ public:
 
     bool has_entries() const { return weights.m() > 0; }
     void set_zero(Vector &x) const;
-    void condense(Vector &b) const;
+    void expand(Vector &x) const;   ///< x = C x
+    void condense(Vector &b) const; ///< b = Cᵀ b
   };
 
   explicit AffineConstraints(std::size_t n_dofs, const Executor &executor = default_executor());

@@ -40,7 +40,10 @@ public:
   int nodes_per_cell() const { return shared->nodes_per_cell; }
   int dofs_per_cell() const { return nodes_per_cell() * n_components(); }
   std::size_t n_nodes() const { return support_points().size() / get_mesh().dimension(); }
-  std::size_t n_dofs() const { return n_nodes() * n_components(); }
+  std::size_t n_dofs() const { return n_local_dofs(); }
+
+  /// The unknowns of this rank's cells.
+  std::size_t n_local_dofs() const { return n_nodes() * n_components(); }
 
   const Buffer<Index> &cell_nodes() const { return shared->cell_nodes; }
   DoFView view() const { return {get_fe().degree, n_components(), nodes_per_cell(), cell_nodes().data()}; }
