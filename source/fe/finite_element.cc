@@ -1,3 +1,5 @@
+#include "fe/polynomial.h"
+
 #include <fela/base/exceptions.h>
 #include <fela/fe/finite_element.h>
 #include <fela/fe/quadrature.h>
@@ -11,27 +13,8 @@ namespace fela
 {
 namespace
 {
-/// A polynomial in one variable at one point, built up factor by factor.
-struct Polynomial
-{
-  double value = 1;
-  double slope = 0;
-
-  void multiply_by_line(double line_value, double line_slope)
-  {
-    slope = slope * line_value + value * line_slope;
-    value *= line_value;
-  }
-};
-
-Polynomial lagrange_polynomial(const std::vector<double> &nodes, int peak, double x)
-{
-  Polynomial p;
-  for (int k = 0; k < std::ssize(nodes); ++k)
-    if (k != peak)
-      p.multiply_by_line((x - nodes[k]) / (nodes[peak] - nodes[k]), 1 / (nodes[peak] - nodes[k]));
-  return p;
-}
+using internal::lagrange_polynomial;
+using internal::Polynomial;
 
 Polynomial monomial(int power, double x)
 {

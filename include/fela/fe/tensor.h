@@ -7,10 +7,28 @@
 
 namespace fela
 {
+namespace internal
+{
+template <typename Entry>
+struct Innermost
+{
+  using Scalar = Entry;
+};
+
+template <typename Entry>
+  requires requires { typename Entry::Scalar; }
+struct Innermost<Entry>
+{
+  using Scalar = typename Entry::Scalar;
+};
+} // namespace internal
+
 /// A few numbers, or a few rows of numbers, with the arithmetic of a vector space. It works in kernels.
 template <int n, typename Entry = double>
 struct SmallVector
 {
+  using Scalar = typename internal::Innermost<Entry>::Scalar;
+
   Entry entry[n];
 
   FELA_HOST_DEVICE Entry &operator[](int i) { return entry[i]; }
@@ -23,7 +41,7 @@ struct SmallVector
     return *this;
   }
 
-  FELA_HOST_DEVICE friend SmallVector operator*(double factor, SmallVector v)
+  FELA_HOST_DEVICE friend SmallVector operator*(const Scalar &factor, SmallVector v)
   {
     for (int i = 0; i < n; ++i)
       v[i] = factor * v[i];
@@ -31,14 +49,17 @@ struct SmallVector
   }
 
   FELA_HOST_DEVICE friend SmallVector operator+(SmallVector a, const SmallVector &b) { return a += b; }
-  FELA_HOST_DEVICE friend SmallVector operator-(const SmallVector &v) { return -1.0 * v; }
+  FELA_HOST_DEVICE friend SmallVector operator-(const SmallVector &v) { return Scalar(-1) * v; }
   FELA_HOST_DEVICE friend SmallVector operator-(const SmallVector &a, const SmallVector &b) { return a + -b; }
 };
 
 /// A vector or a matrix, as in deal.II. `Tensor<1, 3>{}` is zero.
-template <int rank, int dim>
+template <int rank, int dim, typename Number = double>
   requires(rank == 1 || rank == 2)
-using Tensor = SmallVector<dim, std::conditional_t<rank == 1, double, SmallVector<dim>>>;
+using Tensor = SmallVector<dim, std::conditional_t<rank == 1, Number, SmallVector<dim, Number>>>;
+
+template <int m, int n, typename Number>
+using SmallMatrix = SmallVector<m, SmallVector<n, Number>>;
 
 template <int dim>
 using Point = SmallVector<dim>;
@@ -64,67 +85,79 @@ FELA_HOST_DEVICE inline double scalar_product(double a, double b)
 }
 
 template <int n, typename Entry>
-FELA_HOST_DEVICE double scalar_product(const SmallVector<n, Entry> &a, const SmallVector<n, Entry> &b)
+FELA_HOST_DEVICE auto scalar_product(const SmallVector<n, Entry> &a, const SmallVector<n, Entry> &b)
 {
-  double sum = scalar_product(a[0], b[0]);
+  const auto term = [&](int i) {
+    if constexpr (requires { typename Entry::Scalar; })
+      return scalar_product(a[i], b[i]);
+    else
+      return a[i] * b[i];
+  };
+  auto sum = term(0);
   for (int i = 1; i < n; ++i)
-    sum += scalar_product(a[i], b[i]);
+    sum += term(i);
   return sum;
 }
 
 template <typename T>
-FELA_HOST_DEVICE double norm_square(const T &a)
+FELA_HOST_DEVICE auto norm_square(const T &a)
 {
   return scalar_product(a, a);
 }
 
 /// The dot product, and a matrix times a vector.
-template <int n>
-FELA_HOST_DEVICE double operator*(const SmallVector<n> &a, const SmallVector<n> &b)
+template <int n, typename Number>
+  requires(!requires { typename Number::Scalar; })
+FELA_HOST_DEVICE Number operator*(const SmallVector<n, Number> &a, const SmallVector<n, Number> &b)
 {
   return scalar_product(a, b);
 }
 
-template <int m, int n>
-FELA_HOST_DEVICE SmallVector<m> operator*(const SmallVector<m, SmallVector<n>> &A, const SmallVector<n> &v)
+template <int m, int n, typename Number>
+FELA_HOST_DEVICE SmallVector<m, Number> operator*(const SmallMatrix<m, n, Number> &A,
+                                                  const SmallVector<n, Number> &v)
 {
-  SmallVector<m> product;
+  SmallVector<m, Number> product;
   for (int i = 0; i < m; ++i)
     product[i] = A[i] * v;
   return product;
 }
 
-template <int dim>
-FELA_HOST_DEVICE Tensor<2, dim> transpose(const SmallVector<dim, SmallVector<dim>> &A)
+template <int dim, typename Number>
+FELA_HOST_DEVICE Tensor<2, dim, Number> transpose(const SmallMatrix<dim, dim, Number> &A)
 {
-  Tensor<2, dim> result;
+  Tensor<2, dim, Number> result;
   for (int i = 0; i < dim; ++i)
     for (int j = 0; j < dim; ++j)
       result[i][j] = A[j][i];
   return result;
 }
 
-template <int dim>
-FELA_HOST_DEVICE double trace(const SmallVector<dim, SmallVector<dim>> &A)
+template <int dim, typename Number>
+FELA_HOST_DEVICE Number trace(const SmallMatrix<dim, dim, Number> &A)
 {
-  double sum = A[0][0];
+  Number sum = A[0][0];
   for (int i = 1; i < dim; ++i)
     sum += A[i][i];
   return sum;
 }
 
-/// The determinant times the transposed inverse.
-FELA_HOST_DEVICE inline Tensor<2, 2> cofactor(const Tensor<2, 2> &A)
-{
-  return {{{A[1][1], -A[1][0]}, {-A[0][1], A[0][0]}}};
-}
-
-FELA_HOST_DEVICE inline Tensor<1, 3> cross_product_3d(const Tensor<1, 3> &a, const Tensor<1, 3> &b)
+template <typename Number = double>
+FELA_HOST_DEVICE SmallVector<3, Number> cross_product_3d(const SmallVector<3, Number> &a,
+                                                         const SmallVector<3, Number> &b)
 {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
-FELA_HOST_DEVICE inline Tensor<2, 3> cofactor(const Tensor<2, 3> &A)
+/// The determinant times the transposed inverse.
+template <typename Number>
+FELA_HOST_DEVICE Tensor<2, 2, Number> cofactor(const SmallMatrix<2, 2, Number> &A)
+{
+  return {{{A[1][1], -A[1][0]}, {-A[0][1], A[0][0]}}};
+}
+
+template <typename Number>
+FELA_HOST_DEVICE Tensor<2, 3, Number> cofactor(const SmallMatrix<3, 3, Number> &A)
 {
   return {{cross_product_3d(A[1], A[2]), cross_product_3d(A[2], A[0]), cross_product_3d(A[0], A[1])}};
 }
