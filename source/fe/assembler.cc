@@ -63,6 +63,8 @@ public:
 
   void assemble(Matrix *A, Vector *b, const std::vector<Term> &terms)
   {
+    if (A != nullptr && !pattern) // first, while the batches take no memory yet
+      pattern.emplace(test, trial);
     for (const Term &term : terms)
       check(term, term.is_matrix ? A != nullptr : b != nullptr);
     if (b != nullptr)
@@ -166,8 +168,6 @@ private:
 
   void assemble_matrix(Matrix &A, Vector *b, const std::vector<Term> &terms)
   {
-    if (!pattern)
-      pattern.emplace(test, trial);
     if (!elimination)
       elimination.emplace(pattern->of_dofs, row_constraints, column_constraints);
 
@@ -176,8 +176,7 @@ private:
       for (const Term &term : terms)
         if (term.is_matrix)
           for_each_batch(term, [&](CellBatch &batch, const double *matrices) {
-            batch.find_places(trial, *pattern->of_nodes);
-            batch.add_matrices(matrices, trial, *pattern->of_nodes, values.data());
+            batch.add_matrices(matrices, trial, *pattern, values.data());
           });
     };
     const auto fill = [&](Buffer<double> &values) { elimination->apply(sum_terms, values, b); };

@@ -95,9 +95,72 @@ struct FindPlaces : Rows
   }
 };
 
-struct AddMatrices : Rows
+/// The ways to find where trial nodes lie in a visit's row. `of_slot()` gives a function that sets the place
+/// of a trial node, and returns whether the cell has it. The first way reads what FindPlaces wrote.
+struct StoredPlaces : Rows
 {
   const std::uint8_t *places;
+
+  FELA_HOST_DEVICE void enter(const Team &, Index) const {}
+
+  FELA_HOST_DEVICE auto of_slot(const Team &, Index row, Index k) const
+  {
+    return [this, row, k,
+            stored = places + static_cast<std::size_t>(k) * trial.nodes_per_cell](int j, Index &place) {
+      place = stored[j];
+      if (place >= far_place) [[unlikely]]
+      {
+        if (place == no_place)
+          return false;
+        place = search(row, trial_nodes(slots[k])[j]);
+      }
+      return true;
+    };
+  }
+};
+
+struct SearchedPlaces : Rows
+{
+  FELA_HOST_DEVICE void enter(const Team &, Index) const {}
+
+  FELA_HOST_DEVICE auto of_slot(const Team &, Index row, Index k) const
+  {
+    return [this, row, nodes = trial_nodes(slots[k])](int j, Index &place) {
+      place = search(row, nodes[j]);
+      return nodes[j] >= 0;
+    };
+  }
+};
+
+/// A host's thread has room for a table of all columns.
+struct TabulatedPlaces : Rows
+{
+  using Place = std::int16_t;
+
+  FELA_HOST_DEVICE static Place *table(const Team &team) { return team.scratch<Place>() + 1; }
+
+  FELA_HOST_DEVICE void enter(const Team &team, Index row) const
+  {
+    const Index *columns = pattern.columns + pattern.begin(row);
+    table(team)[-1] = -1;
+    for (Index k = 0, n = pattern.length(row); k < n; ++k)
+      table(team)[columns[k]] = static_cast<Place>(k);
+  }
+
+  FELA_HOST_DEVICE auto of_slot(const Team &team, Index, Index k) const
+  {
+    return [places = table(team), nodes = trial_nodes(slots[k])](int j, Index &place) {
+      place = places[nodes[j]];
+      return place >= 0;
+    };
+  }
+};
+
+template <typename Places>
+struct AddMatrices : Places
+{
+  using Places::pattern, Places::slots, Places::test, Places::trial, Places::visits;
+
   const double *matrices;
   double *values;
 
@@ -119,20 +182,17 @@ struct AddMatrices : Rows
   {
     const int local_length = trial.nodes_per_cell * width, length = pattern.length(visit.node) * width;
     double *rows = values + pattern.begin(visit.node) * height * width;
+    this->enter(team, visit.node);
     for (Index k = visit.begin; k < visit.end; ++k)
     {
       const double *local_rows = matrices + static_cast<std::size_t>(slots[k]) * height * local_length;
-      const std::uint8_t *place = places + static_cast<std::size_t>(k) * trial.nodes_per_cell;
+      const auto find_place = this->of_slot(team, visit.node, k);
       for (int column = team.rank; column < local_length; column += team.size)
       {
         const int j = column / width;
-        Index block = place[j];
-        if (block >= far_place) [[unlikely]]
-        {
-          if (block == no_place)
-            continue;
-          block = search(visit.node, trial_nodes(slots[k])[j]);
-        }
+        Index block = 0;
+        if (!find_place(j, block))
+          continue;
         for (int r = 0; r < height; ++r)
           rows[r * length + (block - j) * width + column] += local_rows[r * local_length + column];
       }
@@ -180,26 +240,31 @@ CellBatch::CellBatch(const DoFHandler &test_dofs, const PointSet &points, Index 
   slots = std::move(sorted.slots);
 }
 
-void CellBatch::find_places(const DoFHandler &trial_dofs, const CsrPattern &node_pattern)
-{
-  if (!places.empty())
-    return;
-  places = Buffer<std::uint8_t>(slots.size() * trial_dofs.nodes_per_cell(), slots.executor());
-  parallel_teams(
-      slots.executor(), visits.size(), Lanes::for_items(trial_dofs.nodes_per_cell(), 1),
-      FindPlaces{{items, test, trial_dofs.view(), node_pattern.view(), slots.data(), visits.data()},
-                 places.data()});
-}
-
 void CellBatch::add_matrices(const double *matrices, const DoFHandler &trial_dofs,
-                             const CsrPattern &node_pattern, double *values) const
+                             const SparsityPattern &pattern, double *values)
 {
-  parallel_teams(
-      slots.executor(), visits.size(), Lanes::for_items(trial_dofs.dofs_per_cell(), 1),
-      AddMatrices{{items, test, trial_dofs.view(), node_pattern.view(), slots.data(), visits.data()},
-                  places.data(),
-                  matrices,
-                  values});
+  const Executor &executor = slots.executor();
+  const Rows rows{items, test, trial_dofs.view(), pattern.of_nodes->view(), slots.data(), visits.data()};
+  const auto add = [&]<typename Places>(const Places &way, std::size_t scratch_bytes = 0) {
+    parallel_teams(executor, visits.size(),
+                   Lanes{Lanes::for_items(trial_dofs.dofs_per_cell(), 1).size, scratch_bytes},
+                   AddMatrices<Places>{way, matrices, values});
+  };
+  using Place = TabulatedPlaces::Place;
+  if (executor.kind() == Executor::Kind::host && pattern.longest_row <= std::numeric_limits<Place>::max())
+    return add(TabulatedPlaces{rows}, (trial_dofs.n_nodes() + 1) * sizeof(Place));
+
+  // So many linear tetrahedra meet at each entry that their places would take more memory than its column.
+  if (trial_dofs.cell_nodes().size() * test.nodes_per_cell > pattern.of_dofs->columns.bytes())
+    return add(SearchedPlaces{rows});
+
+  if (places.empty())
+  {
+    places = Buffer<std::uint8_t>(slots.size() * trial_dofs.nodes_per_cell(), executor);
+    parallel_teams(executor, visits.size(), Lanes::for_items(trial_dofs.nodes_per_cell(), 1),
+                   FindPlaces{rows, places.data()});
+  }
+  add(StoredPlaces{rows, places.data()});
 }
 
 void CellBatch::add_vectors(const double *vectors, double *values) const

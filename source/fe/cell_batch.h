@@ -1,5 +1,7 @@
 #pragma once
 
+#include "fe/sparsity_pattern.h"
+
 #include <fela/fe/dof_handler.h>
 #include <fela/fe/point_set.h>
 #include <fela/lac/csr.h>
@@ -15,12 +17,9 @@ class CellBatch
 public:
   CellBatch(const DoFHandler &test_dofs, const PointSet &points, Index first, Index count);
 
-  /// Looks up where each pair of nodes lies in its row. Needed once before add_matrices().
-  void find_places(const DoFHandler &trial_dofs, const CsrPattern &node_pattern);
-
   /// `values` lie as in plain CSR, with a full block for each entry of the node pattern.
-  void add_matrices(const double *matrices, const DoFHandler &trial_dofs, const CsrPattern &node_pattern,
-                    double *values) const;
+  void add_matrices(const double *matrices, const DoFHandler &trial_dofs, const SparsityPattern &pattern,
+                    double *values);
   void add_vectors(const double *vectors, double *values) const;
 
   Index first_item() const { return items.first; }
@@ -54,6 +53,6 @@ private:
   DoFView test;
   Buffer<Index> slots; ///< Counted from the batch's first item, and sorted by node.
   Buffer<Visit> visits;
-  Buffer<std::uint8_t> places; ///< By position in `slots`, and trial node.
+  Buffer<std::uint8_t> places; ///< By position in `slots`, and trial node. Not always kept.
 };
 } // namespace fela::internal

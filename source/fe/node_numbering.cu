@@ -1,6 +1,9 @@
 #include "fe/cell_kinds.h"
 #include "fe/incidence.h"
+#include "fe/mesh/morton_curve.h"
 #include "fe/node_numbering.h"
+
+#include <fela/base/atomics.h>
 
 #include <algorithm>
 #include <numeric>
@@ -39,11 +42,30 @@ struct Slots
   }
 };
 
+struct Unclaim
+{
+  FELA_HOST_DEVICE void operator()(Index &owner) const { owner = std::numeric_limits<Index>::max(); }
+};
+
+/// Leaves each vertex with the first slot that stands for it.
+struct ClaimVertices : Slots
+{
+  Index *vertex_owners;
+
+  FELA_HOST_DEVICE void operator()(std::size_t position) const
+  {
+    const auto slot = static_cast<Index>(position);
+    if (const int v = node_of(slot).vertex; v >= 0)
+      atomic_min(vertex_owners[mesh.vertices_of(cell_of(slot))[v]], slot);
+  }
+};
+
 struct FindOwner : Slots
 {
   int degree;
   const int *by_place;
-  PatternView cells_of_vertex;
+  const Index *vertex_owners;
+  PatternView cells_of_vertex; ///< Only above degree 1.
   Index *owners;
 
   FELA_HOST_DEVICE void operator()(std::size_t slot) const
@@ -57,6 +79,8 @@ struct FindOwner : Slots
     const LocalNode &node = node_of(slot);
     if (node.weight_sum == 0)
       return -1;
+    if (node.vertex >= 0)
+      return vertex_owners[mesh.vertices_of(cell)[node.vertex]];
     if (node.on_face == 0)
       return slot;
     int v = 0;
@@ -102,71 +126,14 @@ struct OwnsItself
   }
 };
 
-struct Box
-{
-  Coordinates lower;
-  Coordinates upper;
-};
-
-struct Enclose
-{
-  using value_type = Box;
-
-  FELA_HOST_DEVICE static Box identity()
-  {
-    constexpr double far = std::numeric_limits<double>::max();
-    return {{far, far, far}, {-far, -far, -far}};
-  }
-
-  FELA_HOST_DEVICE Box operator()(Box a, const Box &b) const
-  {
-    for (int d = 0; d < 3; ++d)
-    {
-      a.lower[d] = std::min(a.lower[d], b.lower[d]);
-      a.upper[d] = std::max(a.upper[d], b.upper[d]);
-    }
-    return a;
-  }
-};
-
-struct BoxOfVertex
-{
-  MeshView mesh;
-
-  FELA_HOST_DEVICE Box operator()(std::size_t vertex) const
-  {
-    const double *x = mesh.vertices + vertex * mesh.dimension;
-    const Coordinates point = {x[0], x[1], mesh.dimension == 3 ? x[2] : 0};
-    return {point, point};
-  }
-};
-
-/// Keeps the nodes of one cell together: the key is that of the owning cell's centre.
+/// Keeps the nodes of one cell together: the key is that of the owning cell.
 struct MortonKey : Slots
 {
-  static constexpr int bits = 20;
-
-  Box box;
+  MortonCurve curve;
 
   FELA_HOST_DEVICE void operator()(std::uint64_t &key, Offset &payload, Index slot) const
   {
-    const Index cell = cell_of(slot);
-    const int n_vertices = mesh.reference_cell(cell).n_vertices();
-    double width = 0;
-    for (int d = 0; d < 3; ++d)
-      width = std::max(width, box.upper[d] - box.lower[d]);
-
-    key = 0;
-    for (int d = 0; d < mesh.dimension; ++d)
-    {
-      double centre = 0;
-      for (int v = 0; v < n_vertices; ++v)
-        centre += mesh.vertices[static_cast<std::size_t>(mesh.vertices_of(cell)[v]) * mesh.dimension + d] /
-                  n_vertices;
-      const auto step = static_cast<std::uint64_t>((centre - box.lower[d]) / width * ((1 << bits) - 1));
-      for (int bit = 0; bit < bits; ++bit)
-        key |= (step >> bit & 1) << (3 * bit + d);
-    }
+    key = curve.key(mesh, cell_of(slot));
     payload = slot;
   }
 };
@@ -181,7 +148,11 @@ struct NameNode : Slots
   {
     const auto slot = static_cast<Index>(owning_slots[node]);
     cell_nodes[slot] = static_cast<Index>(node);
-    const Coordinates x = mesh.position(cell_of(slot), node_of(slot).position);
+    Coordinates x = {};
+    for (int n = 0; n < ReferenceCell{mesh.kind}.n_nodes(mesh.order); ++n)
+      if (const double weight = node_of(slot).geometry_weights[n]; weight != 0)
+        for (int d = 0; d < 3; ++d)
+          x[d] += weight * mesh.node(cell_of(slot), n)[d];
     for (int d = 0; d < 3; ++d)
       if (d < mesh.dimension)
         support_points[node * mesh.dimension + d] = x[d];
@@ -202,24 +173,32 @@ struct AskOwner
 
 Buffer<Index> find_owners(const Mesh &mesh, int degree, const Slots &slots)
 {
+  const std::size_t n_slots = mesh.n_cells() * slots.nodes_per_cell;
+  Buffer<Index> vertex_owners(mesh.n_vertices(), mesh.executor());
+  parallel_for(mesh.executor(), vertex_owners.size(), entrywise(Unclaim{}, vertex_owners.data()));
+  parallel_for(mesh.executor(), n_slots, ClaimVertices{slots, vertex_owners.data()});
   const CsrPattern cells_of_vertex =
-      cells_of_nodes(mesh.arrays().cell_vertices, mesh.reference_cell().n_vertices(), mesh.n_vertices());
+      degree == 1 ? CsrPattern{}
+                  : cells_of_nodes(mesh.arrays().cell_vertices, mesh.reference_cell().n_vertices(),
+                                   mesh.n_vertices());
   const Buffer<int> by_place = nodes_by_place(mesh, degree);
-  Buffer<Index> owners(mesh.n_cells() * slots.nodes_per_cell, mesh.executor());
-  parallel_for(mesh.executor(), owners.size(),
-               FindOwner{slots, degree, by_place.data(), cells_of_vertex.view(), owners.data()});
+  Buffer<Index> owners(n_slots, mesh.executor());
+  parallel_for(
+      mesh.executor(), owners.size(),
+      FindOwner{slots, degree, by_place.data(), vertex_owners.data(), cells_of_vertex.view(), owners.data()});
   return owners;
 }
 
 Buffer<Offset> along_morton_curve(const Mesh &mesh, const Slots &slots, const Buffer<Index> &chosen)
 {
   const Executor &executor = mesh.executor();
-  const Box box = parallel_reduce(executor, mesh.n_vertices(), BoxOfVertex{mesh.view()}, Enclose{});
+
   Buffer<std::uint64_t> keys(chosen.size(), executor);
   Buffer<Offset> sorted(chosen.size(), executor);
-  parallel_for(executor, chosen.size(),
-               entrywise(MortonKey{slots, box}, keys.data(), sorted.data(), chosen.data()));
-  sort_by_key(keys, sorted, 3 * MortonKey::bits);
+  parallel_for(
+      executor, chosen.size(),
+      entrywise(MortonKey{slots, MortonCurve::through(mesh)}, keys.data(), sorted.data(), chosen.data()));
+  sort_by_key(keys, sorted, MortonCurve::key_bits);
   return sorted;
 }
 } // namespace
@@ -237,8 +216,11 @@ Buffer<LocalNode> local_nodes(const Mesh &mesh, int degree)
       unsigned on_face = 0;
       for (int face = 0; face < cell.n_faces(); ++face)
         on_face |= basis.is_on_face(i, face) ? 1U << face : 0;
-      table.push_back(
-          {weights, std::reduce(weights.begin(), weights.end()), on_face, basis.unit_support_point(i)});
+      const int sum = std::reduce(weights.begin(), weights.end());
+      const auto vertex = static_cast<int>(std::ranges::find(weights, sum) - weights.begin());
+      table.push_back({weights, sum, vertex < cell.n_vertices() ? vertex : -1, on_face});
+      for (int n = 0; n < cell.n_nodes(mesh.order()); ++n)
+        table.back().geometry_weights[n] = cell.shape(mesh.order(), n, basis.unit_support_point(i)).value;
     }
     table.resize(table.size() + nodes_per_cell - basis.n_nodes());
   }

@@ -8,10 +8,12 @@ namespace fela::internal
 /// What kernels need to know of one node of a LagrangeBasis.
 struct LocalNode
 {
-  std::array<int, ReferenceCell::max_vertices> vertex_weights;
-  int weight_sum;   ///< Zero past the last node of a triangle among quadrilaterals.
-  unsigned on_face; ///< A bit for each face.
-  Coordinates position;
+  std::array<int, ReferenceCell::max_vertices> vertex_weights = {};
+  int weight_sum = 0;   ///< Zero past the last node of a triangle among quadrilaterals.
+  int vertex = -1;      ///< That it lies at, if any.
+  unsigned on_face = 0; ///< A bit for each face.
+  std::array<double, ReferenceCell::max_nodes> geometry_weights =
+      {}; ///< Of the mesh's nodes in its position.
 };
 
 /// By kind of cell and node, with as many nodes for each kind as the first has.

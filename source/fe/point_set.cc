@@ -117,7 +117,7 @@ IntegrationDomain::IntegrationDomain(const Mesh &domain_mesh, const std::optiona
   set.geometry_stride = cell.n_nodes(mesh.order()) * (dim + 1) * set.n_points;
   set.geometry = keep(geometry_table(variants, mesh.order(), set.geometry_stride));
 
-  set.shapes[0] = {keep({1.0}), 0, 0, 0};
+  set.shapes[0] = {keep(std::vector(ShapeTable::tile, 1.0)), 0, 0, 0};
   for (int degree = 1; degree <= set.highest_degree; ++degree)
   {
     const int part_stride = ShapeTable::n_tiles(LagrangeBasis(cell, degree).n_nodes()) * ShapeTable::tile;

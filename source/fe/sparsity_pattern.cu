@@ -1,3 +1,4 @@
+#include "fe/host_pattern.h"
 #include "fe/incidence.h"
 #include "fe/sparsity_pattern.h"
 
@@ -75,17 +76,24 @@ CsrPattern nodes_of_cells(const DoFHandler &dofs)
   for_each_row(pattern, SortNodes{dofs.view(), pattern.view(), pattern.columns.data()});
   return pattern;
 }
+
+ProductPattern pairs_of_nodes(const DoFHandler &test_dofs, const DoFHandler &trial_dofs)
+{
+  const CsrPattern cells =
+      cells_of_nodes(test_dofs.cell_nodes(), test_dofs.nodes_per_cell(), test_dofs.n_nodes());
+  if (cells.executor().kind() == Executor::Kind::host)
+    return unite_on_host(cells, trial_dofs);
+  // Two cells around a node share about half of their nodes, and many cells share more.
+  const double expected_length = trial_dofs.nodes_per_cell() * std::sqrt(cells.mean_row_length());
+  return multiply_patterns(cells, nodes_of_cells(trial_dofs), expected_length);
+}
 } // namespace
 
 SparsityPattern::SparsityPattern(const DoFHandler &test_dofs, const DoFHandler &trial_dofs)
 {
-  {
-    const CsrPattern cells =
-        cells_of_nodes(test_dofs.cell_nodes(), test_dofs.nodes_per_cell(), test_dofs.n_nodes());
-    // Two cells around a node share about half of their nodes, and many cells share more.
-    const double expected_length = trial_dofs.nodes_per_cell() * std::sqrt(cells.mean_row_length());
-    of_dofs = of_nodes = multiply_patterns(cells, nodes_of_cells(trial_dofs), expected_length).pattern;
-  }
+  const ProductPattern pairs = pairs_of_nodes(test_dofs, trial_dofs);
+  of_dofs = of_nodes = pairs.pattern;
+  longest_row = pairs.longest_row;
   const int height = test_dofs.n_components(), width = trial_dofs.n_components();
   if (height * width == 1)
     return;

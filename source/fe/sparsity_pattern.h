@@ -12,5 +12,6 @@ struct SparsityPattern
 
   std::shared_ptr<const CsrPattern> of_nodes;
   std::shared_ptr<const CsrPattern> of_dofs;
+  Index longest_row = 0; ///< Of the nodes.
 };
 } // namespace fela::internal

@@ -39,6 +39,8 @@ private:
 template <int dim, int components = 1>
 struct Mass
 {
+  static constexpr bool is_symmetric = true;
+
   Coefficient<> density = 1.0;
 
   FELA_HOST_DEVICE auto operator()(const QuadraturePoint<dim> &q) const
@@ -52,6 +54,8 @@ struct Mass
 template <int dim, int components = 1>
 struct Diffusion
 {
+  static constexpr bool is_symmetric = true;
+
   Coefficient<> diffusivity = 1.0;
 
   FELA_HOST_DEVICE auto operator()(const QuadraturePoint<dim> &q) const
@@ -78,6 +82,8 @@ struct Source
 template <int dim>
 struct Elasticity
 {
+  static constexpr bool is_symmetric = true;
+
   Coefficient<> lambda;
   Coefficient<> mu;
 

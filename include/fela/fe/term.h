@@ -1,7 +1,7 @@
 #pragma once
 
-#include <fela/base/parallel.h>
 #include <fela/fe/quadrature_point.h>
+#include <fela/fe/wide_loop.h>
 
 #include <functional>
 #include <optional>
@@ -15,6 +15,9 @@
 ///     {
 ///       return [a = 1 + q.position[0]](const Gradient<3> &u) { return Gradient<3>{a * u.gradient}; };
 ///     }
+///
+/// One that stays the same when u and v change places may say so with `static constexpr bool is_symmetric =
+/// true`, which saves the host work.
 namespace fela
 {
 namespace internal
@@ -146,8 +149,8 @@ template <typename Form>
 void sample_form(const Form &form, const IntegrationDomain &domain, Index first_item, Index n_items,
                  double *samples)
 {
-  parallel_for(domain.executor(), static_cast<std::size_t>(n_items) * domain.points().n_points,
-               SampleForm<Form>{form, domain.points(), first_item, samples});
+  wide_parallel_for(domain.executor(), static_cast<std::size_t>(n_items) * domain.points().n_points,
+                    SampleForm<Form>{form, domain.points(), first_item, samples});
 }
 } // namespace internal
 
@@ -161,6 +164,7 @@ struct Term
   Term(const Form &form)
       : is_matrix(!internal::SampleForm<Form>::is_linear), dimension(internal::SampleForm<Form>::dim),
         test(internal::SampleForm<Form>::test_parts()), trial(internal::SampleForm<Form>::trial_parts()),
+        is_symmetric(requires { requires Form::is_symmetric; }),
         sample(std::bind_front(&internal::sample_form<Form>, form))
   {}
 
@@ -172,6 +176,7 @@ struct Term
   int dimension = 0;
   internal::Parts test;
   internal::Parts trial;
+  bool is_symmetric = false;
   std::function<void(const internal::IntegrationDomain &, Index, Index, double *)> sample;
   /// @}
 
