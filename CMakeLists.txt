@@ -50,6 +50,8 @@ else()
   message(STATUS "Fela: host only")
 endif()
 
+include(cmake/Mpi.cmake)
+
 add_subdirectory(source)
 if(FELA_BUILD_TESTS)
   enable_testing()

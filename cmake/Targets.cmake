@@ -1,10 +1,14 @@
 # What Fela's own targets have in common. This file is not installed.
 
-# Lists the .cc and .cu files under a folder. Those under a folder named cuda/ count only in a CUDA build.
+# Lists the .cc and .cu files under a folder. Those under a folder named cuda/ count only in a CUDA build,
+# and those under mpi/ only with MPI.
 function(fela_find_sources result folder)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cc ${folder}/*.cu)
   if(NOT FELA_WITH_CUDA)
     list(FILTER files EXCLUDE REGEX "(^|/)cuda/")
+  endif()
+  if(NOT FELA_WITH_MPI)
+    list(FILTER files EXCLUDE REGEX "(^|/)mpi/")
   endif()
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
@@ -44,3 +48,38 @@ function(fela_test_on_each_back_end name label)
   endforeach()
   set_property(TEST ${name}.host-async APPEND PROPERTY ENVIRONMENT FELA_MEM_DEBUG=1)
 endfunction()
+
+# fela_test_on_ranks(<name> <label> [RANKS <count>...] COMMAND <program's path> [<argument>...])
+#
+# Registers a program with CTest under mpirun: on the host for each number of ranks (1, 2, 3 and 5 by default),
+# and on 3 ranks for the other back ends. Without MPI it does nothing.
+function(fela_test_on_ranks name label)
+  if(NOT FELA_WITH_MPI)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" "RANKS;COMMAND")
+  if(NOT given_RANKS)
+    set(given_RANKS 1 2 3 5)
+  endif()
+  list(TRANSFORM given_RANKS PREPEND host. OUTPUT_VARIABLE runs)
+  foreach(run IN LISTS runs ITEMS host-async.3 cuda.3)
+    cmake_path(GET run STEM device)
+    string(REGEX MATCH "[0-9]+$" ranks ${run})
+    set(test ${name}.${ranks}-ranks.${device})
+    set(directory ${CMAKE_CURRENT_BINARY_DIR}/scratch/${test})
+    file(MAKE_DIRECTORY ${directory})
+    add_test(NAME ${test} WORKING_DIRECTORY ${directory}
+             COMMAND run-unless-device-is-missing ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                     ${MPIEXEC_PREFLAGS} ${given_COMMAND})
+    set_tests_properties(${test} PROPERTIES LABELS "${label};mpi" SKIP_RETURN_CODE 77 TIMEOUT 300
+      PROCESSORS ${ranks} ENVIRONMENT "FELA_DEVICE=${device};${fela_mpirun_environment}")
+  endforeach()
+  set_property(TEST ${name}.3-ranks.host-async APPEND PROPERTY ENVIRONMENT FELA_MEM_DEBUG=1)
+endfunction()
+
+# Lets Open MPI run as root, in a container, and with more ranks than cores.
+set(fela_mpirun_environment
+  OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_plm=isolated)

@@ -1,4 +1,5 @@
 configure_file(${PROJECT_SOURCE_DIR}/cmake/config.h.in ${PROJECT_BINARY_DIR}/include/fela/base/config.h)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/mpi_config.h.in ${PROJECT_BINARY_DIR}/include/fela/base/mpi_config.h)
 
 # What code needs in order to include the headers under source/.
 add_library(fela-internals INTERFACE)
@@ -14,6 +15,16 @@ if(FELA_WITH_CUDA)
   target_link_libraries(fela-cuda INTERFACE CUDA::cudart CUDA::cublas CUDA::cusparse CUDA::cusolver)
   target_link_options(fela-cuda INTERFACE $<HOST_LINK:LINKER:--as-needed>)
   target_link_libraries(fela-internals INTERFACE fela::cuda)
+endif()
+
+if(FELA_WITH_MPI)
+  # As needed, because CMake also names the library of MPI's old C++ bindings.
+  target_link_libraries(fela-internals INTERFACE MPI::MPI_CXX)
+  target_link_options(fela-internals INTERFACE $<HOST_LINK:LINKER:--as-needed>)
+endif()
+if(FELA_WITH_METIS)
+  target_link_libraries(fela-internals INTERFACE ${METIS_LIBRARY})
+  target_include_directories(fela-internals SYSTEM INTERFACE ${METIS_INCLUDE_DIR})
 endif()
 
 fela_find_sources(library_sources .)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/base/communicator.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
 
@@ -45,17 +46,16 @@ struct OperatorRef
   /// `model` is a vector of the type that `op.vmult` takes.
   template <typename Operator, typename VectorType>
   OperatorRef(const Operator &op, const VectorType &model)
-      : vmult([&op, &model](Vector &dst, const Vector &src) {
-          using Access = VectorAccess<VectorType>;
-          auto &&arranged_dst = Access::arranged_like(model, dst);
-          const auto &arranged_src = Access::arranged_like(model, const_cast<Vector &>(src));
-          op.vmult(arranged_dst, arranged_src);
-          require(Access::flat(arranged_dst).data() == dst.data(), "vmult must not swap its result away");
-        }),
-        replayable(is_replayable(op))
+      : vmult(flat_vmult(op, model)), replayable(is_replayable(op))
   {
+    if constexpr (requires { VectorAccess<VectorType>::communicator(model); })
+      communicator = VectorAccess<VectorType>::communicator(model);
+    replayable = replayable && communicator.size() == 1;
+
     if constexpr (std::is_same_v<Operator, CUDAWrappers::SparseMatrix<Number>>)
-      matrix = &op;
+      matrix = communicator.size() == 1 ? &op : nullptr;
+    else if constexpr (requires { matrix = op.whole(); })
+      matrix = op.whole();
     else if constexpr (requires {
                          { op.pointwise_factors() } -> std::same_as<const Vector &>;
                        })
@@ -67,9 +67,28 @@ struct OperatorRef
   std::function<void(Vector &, const Vector &)> vmult;
   bool replayable;
 
+  /// The ranks that share the vectors, of which `vmult` sees the owned entries.
+  Communicator communicator;
+
   /// At most one of these holds.
   const CUDAWrappers::SparseMatrix<Number> *matrix = nullptr;
   const Vector *factors = nullptr; ///< The operator multiplies entry by entry with these.
   bool is_identity = false;
+
+private:
+  template <typename Operator, typename VectorType>
+  static std::function<void(Vector &, const Vector &)> flat_vmult(const Operator &op, const VectorType &model)
+  {
+    using Access = VectorAccess<VectorType>;
+    if constexpr (requires { Access::flat_vmult(op, model); })
+      return Access::flat_vmult(op, model);
+    else
+      return [&op, &model](Vector &dst, const Vector &src) {
+        auto &&arranged_dst = Access::arranged_like(model, dst);
+        const auto &arranged_src = Access::arranged_like(model, const_cast<Vector &>(src));
+        op.vmult(arranged_dst, arranged_src);
+        require(Access::flat(arranged_dst).data() == dst.data(), "vmult must not swap its result away");
+      };
+  }
 };
 } // namespace fela

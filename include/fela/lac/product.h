@@ -62,12 +62,12 @@ void fill_values(ProductMatrix<Stored> &A, const ValueOf &value_of)
                  internal::FillRowValues<Stored, ValueOf>{pattern.view(), A.values.data(), value_of});
 }
 
-/// Queues `epilogue(row, (A x)[row])` for each row, which must not write to x. With an operator, what the
-/// epilogue returns is reduced and given to `finish`, as in parallel_reduce.
+/// As multiply(), for an x that has only its first `n_leading` entries: the others count as zero. Across
+/// ranks this is the part of a product that needs no ghosts.
 template <typename Stored, typename Number, typename Epilogue, typename Operator = NoReduction,
           typename Finish = internal::Discard>
-void multiply(const ProductMatrix<Stored> &A, const Number *x, const Epilogue &epilogue,
-              const Operator &op = {}, const Finish &finish = {})
+void multiply_leading(const ProductMatrix<Stored> &A, const Number *x, std::size_t n_leading,
+                      const Epilogue &epilogue, const Operator &op = {}, const Finish &finish = {})
 {
   const CsrPattern &pattern = A.pattern();
   const Executor &executor = pattern.executor();
@@ -78,7 +78,7 @@ void multiply(const ProductMatrix<Stored> &A, const Number *x, const Epilogue &e
                           A.values.data(),
                           x,
                           static_cast<Index>(pattern.n_rows),
-                          static_cast<Index>(pattern.n_columns),
+                          static_cast<Index>(n_leading),
                           epilogue,
                           op};
     return parallel_teams(executor, tiles->n_tiles(),
@@ -86,17 +86,25 @@ void multiply(const ProductMatrix<Stored> &A, const Number *x, const Epilogue &e
   }
 
   const StripLayout &strips = A.layout->strips;
-  const internal::StripOperands<Stored, Number> operands{{pattern.view(), A.values.data()},
-                                                         strips.starts.data(),
-                                                         strips.strip_work,
-                                                         strips.piece_sums.data(),
-                                                         x};
+  const internal::StripOperands<Stored, Number> operands{
+      {pattern.view(), A.values.data()}, strips.starts.data(), strips.strip_work, strips.piece_sums.data(), x,
+      static_cast<Index>(n_leading)};
   const auto keep_together = executor.lock();
   parallel_teams(executor, strips.piece_sums.size(), Lanes{32},
                  internal::LongRowPiece<Stored, Number>{operands});
   parallel_teams(executor, strips.n_strips(), Block<256>{strips.most_entries * sizeof(Number)},
                  internal::StripProduct<Stored, Number, Epilogue, Operator>{operands, epilogue, op}, op,
                  finish);
+}
+
+/// Queues `epilogue(row, (A x)[row])` for each row, which must not write to x. With an operator, what the
+/// epilogue returns is reduced and given to `finish`, as in parallel_reduce.
+template <typename Stored, typename Number, typename Epilogue, typename Operator = NoReduction,
+          typename Finish = internal::Discard>
+void multiply(const ProductMatrix<Stored> &A, const Number *x, const Epilogue &epilogue,
+              const Operator &op = {}, const Finish &finish = {})
+{
+  multiply_leading(A, x, A.pattern().n_columns, epilogue, op, finish);
 }
 
 /// Epilogues that many callers need.

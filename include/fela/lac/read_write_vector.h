@@ -8,6 +8,12 @@
 
 namespace fela::LinearAlgebra
 {
+namespace distributed
+{
+template <typename Number>
+class Vector;
+}
+
 /// Entries on the host, for filling or reading a device vector. It may store only some of them.
 template <typename Number>
 class ReadWriteVector
@@ -35,6 +41,13 @@ public:
   void import(const CUDAWrappers::Vector<Number> &device, VectorOperation::values operation)
   {
     import_elements(device, operation);
+  }
+
+  /// Collective. The stored entries may belong to any rank.
+  void import_elements(const distributed::Vector<Number> &source, VectorOperation::values operation);
+  void import(const distributed::Vector<Number> &source, VectorOperation::values operation)
+  {
+    import_elements(source, operation);
   }
 
   size_type size() const { return stored.size(); }

@@ -16,6 +16,7 @@ struct StripOperands
   int strip_work;
   double *piece_sums;
   const Number *x;
+  Index n_columns; ///< Those that x has.
 
   /// Calls `use(i, term)` with the products of `n` entries from `begin` on, shared among the team.
   template <typename Use>
@@ -33,7 +34,7 @@ struct StripOperands
         term[b] = load_once(matrix.values + k);
       }
       for (int b = 0; b < batch; ++b)
-        term[b] *= x[column[b]];
+        term[b] *= column[b] < n_columns ? x[column[b]] : 0;
       for (int b = 0; b < batch; ++b)
         if (first + b * team.size < n)
           use(first + b * team.size, term[b]);

@@ -20,7 +20,7 @@ struct TileProduct
   const Stored *values;
   const Number *x;
   Index n_rows;
-  Index n_columns;
+  Index n_columns; ///< Those that x has.
   Epilogue epilogue;
   Operator op;
 
@@ -80,7 +80,7 @@ struct TileProduct
       for (int b = 0; b < batch; ++b)
         loaded[b] = column[b] < n_columns ? x[column[b]] : 0;
       for (int b = 0; b < batch; ++b)
-        if (column[b] < n_columns)
+        if (first + b * team.size < n)
           staged[segment + first + b * team.size] = loaded[b];
     }
   }
