@@ -1,5 +1,5 @@
 #include "base/backend.h"
-#include "base/environment.h"
+#include "base/launcher.h"
 
 #include <fela/base/exceptions.h>
 #include <fela/base/executor.h>
@@ -79,13 +79,13 @@ Executor Executor::on_stream(CUstream_st *stream, std::shared_ptr<Allocator> all
 Executor Executor::from_name(const std::string &name)
 {
   if (name == "auto")
-    return n_cuda_devices() > 0 ? cuda() : host();
+    return from_name(n_cuda_devices() > 0 ? "cuda" : "host");
   if (name == "host")
     return host();
   if (name == "host-async")
     return host_async();
   if (name == "cuda")
-    return cuda();
+    return cuda(internal::launcher::device_among(n_cuda_devices()));
   if (const std::string prefix = "cuda:"; name.starts_with(prefix))
   {
     int number = 0;

@@ -1,5 +1,6 @@
 #include "base/backend.h"
 #include "base/host_memory.h"
+#include "base/launcher.h"
 #include "base/task_queue.h"
 
 #include <fela/base/exceptions.h>
@@ -31,7 +32,7 @@ class HostBackend : public Backend
 {
 public:
   HostBackend(Executor::Kind host_kind, int n_threads)
-      : Backend(host_kind, n_threads > 0 ? n_threads : omp_get_max_threads())
+      : Backend(host_kind, n_threads > 0 ? n_threads : launcher::threads_among(omp_get_max_threads()))
   {
     require(n_threads >= 0, "an executor cannot have ", n_threads, " threads");
     resources.mailbox = &mailbox;

@@ -1,5 +1,7 @@
 #include "io/tasks.h"
 
+#include "base/launcher.h"
+
 #include <fela/base/executor.h>
 
 #include <omp.h>
@@ -8,6 +10,6 @@ namespace fela::internal
 {
 void run_tasks(std::size_t n, FunctionRef<void(std::size_t)> task)
 {
-  for_each_chunk(omp_get_max_threads(), n, task);
+  for_each_chunk(launcher::threads_among(omp_get_max_threads()), n, task);
 }
 } // namespace fela::internal

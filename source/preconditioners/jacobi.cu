@@ -1,3 +1,5 @@
+#include "lac/distributed/owned_entries.h"
+
 #include <fela/base/parallel.h>
 #include <fela/lac/entry_functions.h>
 #include <fela/preconditioners/jacobi.h>
@@ -27,16 +29,19 @@ struct Invert
 } // namespace
 
 template <typename Number>
-void invert_diagonal(DeviceVector<Number> &diagonal, double relaxation)
+void invert_diagonal(DeviceVector<Number> &diagonal, double relaxation, const Communicator &ranks)
 {
   require(std::isfinite(relaxation) && relaxation != 0, "the relaxation factor cannot be ", relaxation);
   const std::size_t row =
       parallel_reduce(diagonal.executor(), diagonal.size(),
                       Invert<Number>{diagonal.data(), static_cast<Number>(relaxation)}, Min<std::size_t>{});
-  if (row < diagonal.size())
-    throw InvalidInput(concatenate("cannot divide by the diagonal: it is ",
-                                   Utilities::CUDA::read_value(diagonal.data() + row, diagonal.executor()),
-                                   " in row ", row, " (counted from 0)"));
+  const std::size_t first = first_index(ranks, diagonal.size());
+  ranks.fail_together([&] {
+    if (row < diagonal.size())
+      throw InvalidInput(concatenate("cannot divide by the diagonal: it is ",
+                                     Utilities::CUDA::read_value(diagonal.data() + row, diagonal.executor()),
+                                     " in row ", first + row, " (counted from 0)"));
+  });
 }
 
 template <typename Number>
@@ -49,8 +54,8 @@ void multiply_entries(DeviceVector<Number> &dst, const DeviceVector<Number> &fac
                entrywise(entry::Multiply{}, dst.data(), factors.data(), src.data()));
 }
 
-template void invert_diagonal(DeviceVector<float> &, double);
-template void invert_diagonal(DeviceVector<double> &, double);
+template void invert_diagonal(DeviceVector<float> &, double, const Communicator &);
+template void invert_diagonal(DeviceVector<double> &, double, const Communicator &);
 template void multiply_entries(DeviceVector<float> &, const DeviceVector<float> &,
                                const DeviceVector<float> &);
 template void multiply_entries(DeviceVector<double> &, const DeviceVector<double> &,

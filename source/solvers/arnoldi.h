@@ -172,6 +172,26 @@ struct DotProducts
   }
 };
 
+/// Across ranks: adds up the teams' sums for one basis vector, so that the ranks can add up theirs.
+struct AddUpTeams
+{
+  const Scalars *s;
+  std::size_t n_teams;
+  const Terms<2> *partial_sums;
+  Terms<2> *sums;
+
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t k) const
+  {
+    Terms<2> total{};
+    if (s->is_running() && static_cast<int>(k) <= s->column + 1)
+      for (std::size_t t = team.rank; t < n_teams; t += team.size)
+        total = total + partial_sums[k * n_teams + t];
+    total = team.reduce(total, Sum<Terms<2>>{});
+    if (team.is_leader())
+      sums[k] = total;
+  }
+};
+
 /// Between the passes, by one team: finds h, and adds the new column to the least-squares problem.
 struct NewColumn
 {

@@ -36,6 +36,7 @@ struct BicgstabScalars : Progress
   double least_cosine = 0;  ///< A dot product below this, relative to its vectors' norms, counts as zero.
   bool restarts = false;    ///< With the next r as shadow residual and direction.
   bool exact_residual = false;
+  Forecast next_residual{}; ///< Across ranks.
 
   FELA_HOST_DEVICE void take_shadow(double norm)
   {
@@ -121,6 +122,32 @@ struct Product
   }
 };
 
+/// Across ranks, also the current residual's dot products with itself and with w.
+template <typename Number>
+struct ProductForForecast
+{
+  Product<Number> product;
+  const Number *r;
+
+  FELA_HOST_DEVICE Terms<6> operator()(Index i, Number w) const
+  {
+    const double residual = (product.c->step_is_open ? product.s : r)[i];
+    const Terms<4> dots = product(i, w);
+    return {dots[0], dots[1], dots[2], dots[3], residual * residual, residual * w};
+  }
+};
+
+struct ChooseAndForecast
+{
+  BicgstabScalars *c;
+
+  FELA_HOST_DEVICE void operator()(const Terms<6> &dots) const
+  {
+    ChooseCoefficients{c}({dots[0], dots[1], dots[2], dots[3]});
+    c->next_residual = {dots[4], dots[5], dots[w_w], c->step_is_open ? c->omega : c->alpha};
+  }
+};
+
 /// Everything that follows a product. With a pointwise M, it keeps M p in place of p, and leaves M s in y.
 /// Otherwise it leaves M's next argument in s. Each half loads before it stores, so that the loads overlap.
 template <typename Number>
@@ -183,7 +210,8 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
   Iteration<Number, BicgstabScalars> iteration(task);
   BicgstabScalars initial;
   initial.take_shadow(iteration.residual_norm / iteration.unit);
-  initial.least_cosine = std::max(settings.breakdown, 4 * epsilon<Number> / std::sqrt(n + 1.0));
+  initial.least_cosine =
+      std::max(settings.breakdown, 4 * epsilon<Number> / std::sqrt(task.A.communicator.sum(n) + 1.0));
   initial.exact_residual = settings.exact_residual;
   if (!iteration.start(std::nullopt, initial))
     return;
@@ -195,15 +223,27 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
   Vector argument = M.is_complete ? Vector() : r;
   Vector &s = M.is_complete ? r : argument;
 
+  const GlobalSums &sums = iteration.sums;
+
   const auto half_step = [&](const Vector &preconditioned) {
     if (!M.is_complete)
       apply_plainly(task.preconditioner, y, s);
-    apply(task.A, t, preconditioned, Product<Number>{c, shadow.data(), s.data(), v.data(), t.data()},
-          Sum<Terms<4>>{}, ChooseCoefficients{c});
-    parallel_reduce(executor, n,
-                    Update<Number>{c, M, v.data(), t.data(), x.data(), r.data(), s.data(), p.data(), y.data(),
-                                   shadow.data()},
-                    Sum<double>{}, FinishHalf{c});
+    const Product<Number> product{c, shadow.data(), s.data(), v.data(), t.data()};
+    const Update<Number> update{c,        M,        v.data(), t.data(), x.data(),
+                                r.data(), s.data(), p.data(), y.data(), shadow.data()};
+    if (!sums.span_ranks())
+      apply(task.A, t, preconditioned, product, Sum<Terms<4>>{}, ChooseCoefficients{c});
+    else
+    {
+      sums.apply_unfused(task.A, t, preconditioned, ProductForForecast<Number>{product, r.data()},
+                         Sum<Terms<6>>{}, ChooseAndForecast{c});
+      if (const Forecast next = Utilities::CUDA::read_value(&c->next_residual, executor); next.is_reliable)
+      {
+        parallel_for(executor, n, update);
+        return sums.finish_with(FinishHalf{c}, next.square);
+      }
+    }
+    sums.reduce(n, update, Sum<double>{}, FinishHalf{c});
   };
   const auto whole_step = [&] {
     half_step(M.is_complete ? p : y);
@@ -211,9 +251,8 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
     if (!settings.exact_residual)
       return;
     apply_plainly(task.A, t, x);
-    parallel_reduce(executor, n,
-                    entrywise(SubtractFromRightHandSide{1 / iteration.unit}, t.data(), task.b.data()),
-                    Sum<double>{}, FinishStepWithSquare{c});
+    sums.reduce(n, entrywise(SubtractFromRightHandSide{1 / iteration.unit}, t.data(), task.b.data()),
+                Sum<double>{}, FinishStepWithSquare{c});
   };
 
   if (M.is_complete)

@@ -17,6 +17,9 @@ struct CgScalars : Progress
   bool rz_changed_sign = false;
   bool flexible = false;
 
+  /// Across ranks: the next r · r, and with a pointwise preconditioner r · z.
+  Forecast next[2]{};
+
   FELA_HOST_DEVICE void choose_direction(double new_rz, double zq)
   {
     rz_changed_sign = rz != 0 && new_rz / rz < 0;
@@ -149,6 +152,34 @@ struct UpdateResidual
   }
 };
 
+/// p · q; then r · r, r · q and q · q; then those three weighted by a pointwise preconditioner.
+template <typename Number>
+struct DotsForForecast
+{
+  const Number *p, *r;
+  Pointwise<Number> M;
+
+  FELA_HOST_DEVICE Terms<7> operator()(Index i, double q) const
+  {
+    const double r_i = r[i], factor = M[i], rr = r_i * r_i, rq = r_i * q, qq = q * q;
+    return {p[i] * q, rr, rq, qq, factor * rr, factor * rq, factor * qq};
+  }
+};
+
+struct ChooseStepLengthAndForecast : Finish
+{
+  bool is_pointwise;
+
+  FELA_HOST_DEVICE void operator()(const Terms<7> &sums) const
+  {
+    if (is_pointwise)
+      s->rz = sums[4];
+    s->choose_step_length(sums[0]);
+    s->next[0] = {sums[1], sums[2], sums[3], s->alpha};
+    s->next[1] = {sums[4], sums[5], sums[6], s->alpha};
+  }
+};
+
 struct FinishUnpreconditionedStep : Finish
 {
   FELA_HOST_DEVICE void operator()(double rr) const { FinishStep{s}(Terms<2>{rr, rr}); }
@@ -157,6 +188,7 @@ struct FinishUnpreconditionedStep : Finish
 
 // Each step starts with the preconditioner, so that none is wasted on the final residual, and x trails by one
 // update, so that p is read once. A pointwise preconditioner needs no pass of its own: three kernels a step.
+// Across ranks, forecasts leave one reduction a step, and another for a preconditioner that is not pointwise.
 template <typename Number>
 void solve_cg(const SolveTask<Number> &task, bool flexible)
 {
@@ -178,30 +210,45 @@ void solve_cg(const SolveTask<Number> &task, bool flexible)
   Vector z = is_pointwise ? Vector() : uninitialised_like(r);
   const Number *factors = M.factors != nullptr ? M.factors->data() : nullptr;
 
+  const GlobalSums &sums = iteration.sums;
+
   const auto precondition = [&] {
-    apply_preconditioner(M, z, r, PreconditionedDots<Number>{r.data(), initial.flexible ? q.data() : nullptr},
-                         Sum<Terms<2>>{}, ChooseDirection{s});
+    sums.apply_unfused(M, z, r, PreconditionedDots<Number>{r.data(), initial.flexible ? q.data() : nullptr},
+                       Sum<Terms<2>>{}, ChooseDirection{s});
   };
   const auto step = [&] {
     if (!is_pointwise)
       precondition();
 
-    if (factors != nullptr)
+    if (M.factors != nullptr)
       parallel_for(executor, n, entrywise(Advance<Number>{s}, x.data(), p.data(), r.const_data(), factors));
     else
       parallel_for(executor, n,
                    entrywise(Advance<Number>{s}, x.data(), p.data(), (is_pointwise ? r : z).const_data()));
 
-    apply(task.A, q, p, StoreAndDot<Number>{q.data(), p.data()}, Sum<double>{}, ChooseStepLength{s});
-
     const auto update = entrywise(UpdateResidual<Number>{s}, r.data(), q.const_data());
-    if (factors != nullptr)
-      parallel_reduce(executor, n, entrywise(update.function, r.data(), q.const_data(), factors),
-                      Sum<Terms<2>>{}, FinishStep{s});
-    else if (is_pointwise)
-      parallel_reduce(executor, n, update, Sum<double>{}, FinishUnpreconditionedStep{s});
+    if (!sums.span_ranks())
+      apply(task.A, q, p, StoreAndDot<Number>{q.data(), p.data()}, Sum<double>{}, ChooseStepLength{s});
     else
-      parallel_reduce(executor, n, update, Sum<double>{}, FinishStep{s});
+    {
+      sums.apply_unfused(task.A, q, p, DotsForForecast<Number>{p.data(), r.data(), {M, r}}, Sum<Terms<7>>{},
+                         ChooseStepLengthAndForecast{{s}, is_pointwise});
+      const auto [rr, rz] = Utilities::CUDA::read_value(s, executor).next;
+      if (rr.is_reliable && rz.is_reliable)
+      {
+        parallel_for(executor, n, update);
+        return is_pointwise ? sums.finish_with(FinishStep{s}, Terms<2>{rr.square, rz.square})
+                            : sums.finish_with(FinishStep{s}, rr.square);
+      }
+    }
+
+    if (M.factors != nullptr)
+      sums.reduce(n, entrywise(update.function, r.data(), q.const_data(), factors), Sum<Terms<2>>{},
+                  FinishStep{s});
+    else if (is_pointwise)
+      sums.reduce(n, update, Sum<double>{}, FinishUnpreconditionedStep{s});
+    else
+      sums.reduce(n, update, Sum<double>{}, FinishStep{s});
   };
   const auto update_solution = [&] {
     parallel_for(executor, n, entrywise(Advance<Number>{s}, x.data(), p.const_data()));

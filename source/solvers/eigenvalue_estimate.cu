@@ -44,11 +44,12 @@ struct RandomStart
 {
   Number *u;
   Pointwise<Number> M;
+  std::size_t first_index;
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
     const double size = std::abs(M[i]);
-    u[i] = size == 0 ? 0 : static_cast<Number>(hash_to_unit_interval(i) / std::sqrt(size));
+    u[i] = size == 0 ? 0 : static_cast<Number>(hash_to_unit_interval(first_index + i) / std::sqrt(size));
   }
 };
 
@@ -75,12 +76,14 @@ template <typename Number>
 SpectrumEstimate estimate_spectrum(const OperatorRef<Number> &A, const OperatorRef<Number> &preconditioner,
                                    const DeviceVector<Number> &model, unsigned least_steps)
 {
-  const std::size_t n = model.size(),
+  const auto starts = A.communicator.prefix_sums(model.size());
+  const std::size_t n = starts.back(),
                     steps = std::min<std::size_t>(n, std::max(least_steps, safe_lanczos_steps(n)));
   if (n == 0)
     return {};
   DeviceVector<Number> start = uninitialised_like(model);
-  parallel_for(model.executor(), n, RandomStart<Number>{start.data(), {preconditioner, model}});
+  parallel_for(model.executor(), model.size(),
+               RandomStart<Number>{start.data(), {preconditioner, model}, starts[A.communicator.rank()]});
   return run_lanczos(A, preconditioner, start, steps);
 }
 

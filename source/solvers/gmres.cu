@@ -39,12 +39,16 @@ struct StartCycle
   const Number *residual;
   Pointwise<Number> right;
   Number *first_vector, *argument;
+  std::size_t n;
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
-    const Number factor = right[i], v = norm == 0 ? 0 : static_cast<Number>(residual[i] / norm);
-    first_vector[i] = v;
-    argument[i] = factor * v;
+    if (i < n) // a rank without entries needs the scalars too
+    {
+      const Number factor = right[i], v = norm == 0 ? 0 : static_cast<Number>(residual[i] / norm);
+      first_vector[i] = v;
+      argument[i] = factor * v;
+    }
     if (i > 0)
       return;
     rotated_rhs[0] = norm;
@@ -106,7 +110,7 @@ public:
   Gmres(const SolveTask<Number> &solve_task, Side preconditioned_side, unsigned cycle_length,
         bool judges_other_residual, bool repeats)
       : task(solve_task), side(preconditioned_side),
-        m(static_cast<int>(std::clamp<std::size_t>(n, 1, cycle_length))),
+        m(static_cast<int>(std::clamp<std::size_t>(ranks.sum(n), 1, cycle_length))),
         measures_each_step(judges_other_residual), always_repeats(repeats)
   {}
 
@@ -114,7 +118,7 @@ public:
   {
     double norm = minimised_norm(iteration.residual_norm / unit, 0), first_value = norm;
     if (measures_each_step)
-      first_value = side == Side::left ? iteration.residual_norm / unit : precondition(w).l2_norm();
+      first_value = side == Side::left ? iteration.residual_norm / unit : l2_norm(ranks, precondition(w));
     Scalars initial;
     initial.epsilon = epsilon<Number>;
     initial.always_repeats = always_repeats;
@@ -143,7 +147,7 @@ private:
   {
     if (side != Side::left)
       return norm;
-    const double preconditioned_norm = precondition(w).l2_norm();
+    const double preconditioned_norm = l2_norm(ranks, precondition(w));
     if (preconditioned_norm == 0 && norm > 0)
       supervisor.fail(step, norm * unit, Verdict::breakdown);
     return preconditioned_norm;
@@ -153,9 +157,9 @@ private:
   {
     if (is_observed)
       cycle_start = task.x;
-    parallel_for(executor, n,
+    parallel_for(executor, std::max<std::size_t>(n, 1),
                  StartCycle<Number>{s, small.rotated_rhs, norm, (side == Side::left ? z : w).data(), right,
-                                    V[0], argument.data()});
+                                    V[0], argument.data(), n});
 
     const auto for_watchers = [this] { update_solution(); };
     Progress now;
@@ -200,8 +204,15 @@ private:
     const auto candidate = is_repeat ? Candidate<Number>{nullptr, {}} : Candidate<Number>{w.data(), left};
     parallel_teams(executor, n_teams, Block<Dots::team_size>{Dots::scratch_bytes(m)},
                    Dots{s, V, candidate, rows_per_team, n_teams, partial_sums.data()});
-    parallel_teams(executor, 1, Block<NewColumn::team_size>{NewColumn::scratch_bytes(m)},
-                   NewColumn{s, small, n_teams, partial_sums.data(), is_repeat});
+    NewColumn new_column{s, small, n_teams, partial_sums.data(), is_repeat};
+    if (ranks.size() > 1)
+    {
+      parallel_teams(executor, dots.size(), Lanes{32},
+                     AddUpTeams{s, n_teams, partial_sums.data(), dots.data()});
+      sum_over_ranks(ranks, dots);
+      new_column = {s, small, 1, dots.data(), is_repeat};
+    }
+    parallel_teams(executor, 1, Block<NewColumn::team_size>{NewColumn::scratch_bytes(m)}, new_column);
     parallel_for(executor, n,
                  NextVector<Number>{s, V, candidate, small.weights, right, argument.data(),
                                     keeps_z && !is_repeat ? z.data() : nullptr, Z});
@@ -215,8 +226,8 @@ private:
     update_solution();
     apply_plainly(task.A, w, task.x);
     parallel_for(executor, n, entrywise(SubtractFromRightHandSide{1 / unit}, w.data(), task.b.data()));
-    parallel_reduce(executor, n, entrywise(entry::Dot{}, (side == Side::left ? w : precondition(w)).data()),
-                    Sum<double>{}, FinishStepWithSquare{s});
+    iteration.sums.reduce(n, entrywise(entry::Dot{}, (side == Side::left ? w : precondition(w)).data()),
+                          Sum<double>{}, FinishStepWithSquare{s});
   }
 
   void update_solution()
@@ -229,12 +240,13 @@ private:
     parallel_for(executor, n, Combine<Number>{s, V, small.weights, 1, {}, nullptr, w.data()});
     if (is_observed)
       task.x = cycle_start;
-    parallel_reduce(executor, n, entrywise(AddIfFinite<Number>{unit}, task.x.data(), precondition(w).data()),
-                    Sum<int>{}, FailIfAny{s});
+    iteration.sums.reduce(n, entrywise(AddIfFinite<Number>{unit}, task.x.data(), precondition(w).data()),
+                          Sum<int>{}, FailIfAny{s});
   }
 
   const SolveTask<Number> &task;
   const Executor &executor = task.b.executor();
+  const Communicator &ranks = task.A.communicator;
   const std::size_t n = task.b.size();
   const Side side;
   const int m;
@@ -261,6 +273,7 @@ private:
   const std::size_t rows_per_team = round_up(n / most_teams + 1, DotProducts<Number>::team_size);
   const std::size_t n_teams = round_up(n, rows_per_team) / rows_per_team;
   Buffer<Terms<2>> partial_sums{(m + 1) * n_teams, executor};
+  Buffer<Terms<2>> dots{ranks.size() > 1 ? m + std::size_t{1} : 0, executor};
   Buffer<double> numbers{Projection::n_numbers(m), executor};
   Buffer<Rotation> rotations{static_cast<std::size_t>(m), executor};
   const Projection small{m, numbers.data(), rotations.data()};

@@ -1,3 +1,5 @@
+#include "lac/distributed/owned_entries.h"
+
 #include <fela/solvers/solver_base.h>
 
 #include <cmath>
@@ -13,7 +15,7 @@ double compute_residual(const OperatorRef<Number> &A, DeviceVector<Number> &r, c
     return A.matrix->residual(r, x, b);
   A.vmult(r, x);
   r.sadd(-1, b);
-  return r.l2_norm();
+  return l2_norm(A.communicator, r);
 }
 
 template <typename Number>
@@ -34,13 +36,16 @@ double initial_residual(const SolveTask<Number> &task, DeviceVector<Number> &r)
             task.A.matrix->n(), " matrix: it is not square");
     task.b.require_layout(task.A.matrix->m(), task.A.matrix->executor(), "the right-hand side");
   }
-  task.x.require_layout(task.b.size(), task.b.executor(), "the solution vector");
-  require(task.x.size() == 0 || task.x.data() != task.b.data(),
-          "the solution cannot overwrite the right-hand side");
-  if (!task.x.all_zero())
+  const Communicator &ranks = task.A.communicator;
+  ranks.fail_together([&] {
+    task.x.require_layout(task.b.size(), task.b.executor(), "the solution vector");
+    require(task.x.size() == 0 || task.x.data() != task.b.data(),
+            "the solution cannot overwrite the right-hand side");
+  });
+  if (!ranks.all(task.x.all_zero()))
     return compute_residual(task.A, r, task.x, task.b);
   r = task.b;
-  return r.l2_norm();
+  return l2_norm(ranks, r);
 }
 
 template <typename Number>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "lac/distributed/owned_entries.h"
+#include "solvers/global_sums.h"
 #include "solvers/supervisor.h"
-
-#include <fela/lac/apply.h>
 
 #include <cmath>
 #include <limits>
@@ -125,8 +125,8 @@ public:
       : r(uninitialised_like(task.b)), residual_norm(initial_residual(task, r)),
         unit(bring_into_range(r, residual_norm)),
         supervisor(r.executor(), task.control, task.watchers,
-                   task.A.replayable && task.preconditioner.replayable),
-        storage(1, r.executor())
+                   task.A.replayable && task.preconditioner.replayable, task.A.communicator),
+        sums(task.A.communicator, r.executor()), storage(1, r.executor())
   {}
 
   /// Judges the start vector by a norm of the divided residual, by default the l2 norm, and initialises the
@@ -155,6 +155,7 @@ public:
   const double residual_norm;
   const double unit;
   Supervisor supervisor;
+  const GlobalSums sums;
 
   struct Assign
   {

@@ -122,8 +122,8 @@ public:
   void measure(const Finish &finish)
   {
     apply_plainly(preconditioner, z, u);
-    parallel_reduce(u.executor(), u.size(), entrywise(lanczos::Lengths{}, u.const_data(), z.const_data()),
-                    Sum<LanczosLengths>{}, finish);
+    sums.reduce(u.size(), entrywise(lanczos::Lengths{}, u.const_data(), z.const_data()),
+                Sum<LanczosLengths>{}, finish);
   }
 
   /// Queues one more column. `Scalars` derives from LanczosScalars, and these are called in turn on the
@@ -133,12 +133,13 @@ public:
   void step(Scalars *s, const UseVector &use_vector)
   {
     const Pointwise<Number> M(preconditioner, u);
-    apply(A, q, z, lanczos::Product<Number>{s, z.data(), earlier_u.data(), q.data()}, Sum<Terms<2>>{},
-          lanczos::TakeDiagonal<Scalars>{s});
-    parallel_reduce(u.executor(), u.size(),
-                    lanczos::NextVector<Number, UseVector>{s, M, q.data(), u.data(), earlier_u.data(),
-                                                           z.data(), use_vector},
-                    Sum<LanczosLengths>{}, lanczos::TakeLength<Scalars>{s, M.is_complete});
+    sums.apply(A, q, z, lanczos::Product<Number>{s, z.data(), earlier_u.data(), q.data()}, Sum<Terms<2>>{},
+               lanczos::TakeDiagonal<Scalars>{s});
+    (M.is_complete ? sums : own_sums)
+        .reduce(u.size(),
+                lanczos::NextVector<Number, UseVector>{s, M, q.data(), u.data(), earlier_u.data(), z.data(),
+                                                       use_vector},
+                Sum<LanczosLengths>{}, lanczos::TakeLength<Scalars>{s, M.is_complete});
     if (!M.is_complete)
       measure(lanczos::TakeLength<Scalars>{s, true});
   }
@@ -147,5 +148,7 @@ private:
   const OperatorRef<Number> &A, &preconditioner;
   DeviceVector<Number> &u;
   DeviceVector<Number> earlier_u, z, q;
+  const GlobalSums sums{A.communicator, u.executor()};
+  const GlobalSums own_sums{{}, u.executor()}; ///< For totals that nothing reads.
 };
 } // namespace fela::internal

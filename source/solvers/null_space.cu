@@ -1,3 +1,5 @@
+#include "lac/distributed/owned_entries.h"
+
 #include <fela/lac/kernels.h>
 #include <fela/solvers/null_space.h>
 
@@ -20,16 +22,17 @@ struct RemovePart
 } // namespace
 
 template <typename Number>
-NullSpace<Number>::NullSpace(std::vector<Vector> vectors)
+NullSpace<Number>::NullSpace(std::vector<Vector> vectors, const Communicator &communicator)
+    : ranks(communicator)
 {
   if (!vectors.empty())
-    coefficient = Buffer<double>(1, vectors.front().executor());
+    coefficients = Buffer<double>::zeros(vectors.size(), vectors.front().executor());
   for (Vector &v : vectors)
   {
-    const Number given_norm = v.l2_norm();
+    const Number given_norm = internal::l2_norm(ranks, v);
     project(v);
     project(v); // removes what cancellation left
-    const Number norm = v.l2_norm();
+    const Number norm = internal::l2_norm(ranks, v);
     require(norm > 100 * std::numeric_limits<Number>::epsilon() * given_norm, "vector ", orthonormal.size(),
             " of the null space is zero, not finite, or a combination of those before it");
     orthonormal.push_back(std::move(v /= norm));
@@ -42,17 +45,24 @@ void NullSpace<Number>::project(Vector &dst, const Vector &src) const
   using LinearAlgebra::CUDAWrappers::kernel::bodies::StoreResult;
   const Executor &executor = src.executor();
   dst.require_layout(src.size(), executor, "the projected vector");
-  if (empty() && &dst != &src)
+  if (empty())
+  {
     dst = src;
+    return;
+  }
   const auto keep_together = executor.lock();
-  const Number *rest = src.data();
-  for (const Vector &direction : orthonormal)
+  for (double *coefficient = coefficients.data(); const Vector &direction : orthonormal)
   {
     direction.require_layout(src.size(), executor, "a vector of the null space");
-    parallel_reduce(executor, src.size(), entrywise(entry::Dot{}, rest, direction.data()), Sum<double>{},
-                    StoreResult<double>{coefficient.data()});
+    parallel_reduce(executor, src.size(), entrywise(entry::Dot{}, src.data(), direction.data()),
+                    Sum<double>{}, StoreResult<double>{coefficient++});
+  }
+  internal::sum_over_ranks(ranks, coefficients);
+  const Number *rest = src.data();
+  for (const double *coefficient = coefficients.data(); const Vector &direction : orthonormal)
+  {
     parallel_for(executor, src.size(),
-                 entrywise(RemovePart{coefficient.data()}, dst.data(), rest, direction.data()));
+                 entrywise(RemovePart{coefficient++}, dst.data(), rest, direction.data()));
     rest = dst.data();
   }
 }

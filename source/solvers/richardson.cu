@@ -1,6 +1,5 @@
 #include "solvers/iteration.h"
 
-#include <fela/lac/entry_functions.h>
 #include <fela/solvers/solver_richardson.h>
 
 #include <cmath>
@@ -9,30 +8,58 @@ namespace fela::internal
 {
 namespace
 {
+struct RichardsonScalars : Progress
+{
+  int n_not_finite = 0; ///< Of the entries that this rank's last correction left out.
+
+  /// A square of the step's norm, with that count once, so that ranks need one reduction for both.
+  FELA_HOST_DEVICE Terms<2> with_count(std::size_t i, double square) const
+  {
+    return {square, i == 0 && n_not_finite > 0 ? 1.0 : 0.0};
+  }
+};
+
+struct KeepCount
+{
+  RichardsonScalars *s;
+  FELA_HOST_DEVICE void operator()(int count) const { s->n_not_finite = count; }
+};
+
 template <typename Number>
 struct Residual
 {
+  const RichardsonScalars *s;
   SubtractFromRightHandSide subtract;
   const Number *b;
   Number *r;
 
-  FELA_HOST_DEVICE double operator()(Index i, Number product) const
+  FELA_HOST_DEVICE Terms<2> operator()(Index i, Number product) const
   {
     const double square = subtract(product, b[i]);
     r[i] = product;
-    return square;
+    return s->with_count(i, square);
   }
+};
+
+template <typename Number>
+struct Square
+{
+  const RichardsonScalars *s;
+  const Number *d;
+  FELA_HOST_DEVICE Terms<2> operator()(std::size_t i) const { return s->with_count(i, double{d[i]} * d[i]); }
 };
 
 struct FinishStepIf
 {
   bool counts;
-  FinishStepWithSquare finish;
+  RichardsonScalars *s;
 
-  FELA_HOST_DEVICE void operator()(double square) const
+  FELA_HOST_DEVICE void operator()(const Terms<2> &sums) const
   {
-    if (counts)
-      finish(square);
+    if (!counts)
+      return;
+    FailIfAny{s}(static_cast<int>(sums[1]));
+    s->finish_step(std::sqrt(sums[0]));
   }
 };
 } // namespace
@@ -47,20 +74,21 @@ void solve_by(const RichardsonSettings &settings, const SolveTask<Number> &task)
   const std::size_t n = task.b.size();
   const bool judges_d = settings.use_preconditioned_residual;
 
-  Iteration<Number, Progress> iteration(task);
+  Iteration<Number, RichardsonScalars> iteration(task);
   Vector &x = task.x, &r = iteration.r;
   const auto M = judges_d ? Pointwise<Number>() : Pointwise<Number>(task.preconditioner, r);
   Vector d = M.is_complete ? Vector() : uninitialised_like(r);
   if (judges_d)
     apply_plainly(task.preconditioner, d, r);
-  if (!iteration.start(judges_d ? std::optional<double>(d.l2_norm()) : std::nullopt))
+  if (!iteration.start(judges_d ? std::optional<double>(l2_norm(task.A.communicator, d)) : std::nullopt))
     return;
 
-  Progress *progress = iteration.scalars();
+  RichardsonScalars *s = iteration.scalars();
+  const GlobalSums residual_sums(judges_d ? Communicator() : task.A.communicator, executor);
   const auto correct = [&](const auto *...arrays) {
     parallel_reduce(executor, n,
                     entrywise(AddIfFinite<Number>{settings.omega * iteration.unit}, x.data(), arrays...),
-                    Sum<int>{}, FailIfAny{progress});
+                    Sum<int>{}, KeepCount{s});
   };
   iteration.run([&] {
     if (!M.is_complete && !judges_d)
@@ -70,13 +98,12 @@ void solve_by(const RichardsonSettings &settings, const SolveTask<Number> &task)
     else
       correct((M.is_complete ? r : d).data());
 
-    apply(task.A, r, x, Residual<Number>{{1 / iteration.unit}, task.b.data(), r.data()}, Sum<double>{},
-          FinishStepIf{!judges_d, {progress}});
+    residual_sums.apply(task.A, r, x, Residual<Number>{s, {1 / iteration.unit}, task.b.data(), r.data()},
+                        Sum<Terms<2>>{}, FinishStepIf{!judges_d, s});
     if (!judges_d)
       return;
     apply_plainly(task.preconditioner, d, r);
-    parallel_reduce(executor, n, entrywise(entry::Dot{}, d.const_data()), Sum<double>{},
-                    FinishStepWithSquare{progress});
+    iteration.sums.reduce(n, Square<Number>{s, d.data()}, Sum<Terms<2>>{}, FinishStepIf{true, s});
   });
 }
 

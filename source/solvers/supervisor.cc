@@ -15,13 +15,25 @@ bool is_library_control(const SolverControl &control)
 } // namespace
 
 Supervisor::Supervisor(const Executor &solve_executor, SolverControl &solver_control,
-                       const Watchers &step_watchers, bool operators_are_replayable)
-    : executor(solve_executor), control(solver_control), watchers(step_watchers),
+                       const Watchers &step_watchers, bool operators_are_replayable,
+                       const Communicator &communicator)
+    : executor(solve_executor), ranks(communicator), control(solver_control), watchers(step_watchers),
       host_judges(!is_library_control(control) || control.keeps_history || !watchers.empty()),
       may_replay(operators_are_replayable && !host_judges)
 {}
 
 Verdict Supervisor::judge(unsigned step, double value)
+{
+  const Verdict own = judge_here(step, value);
+  if (is_library_control(control) && watchers.empty())
+    return own;
+  // The caller's code may judge otherwise on another rank. A failure anywhere counts, and success needs all.
+  return ranks.reduce(own, [](Verdict a, Verdict b) {
+    return a == Verdict::converged || (a == Verdict::iterate && b != Verdict::converged) ? b : a;
+  });
+}
+
+Verdict Supervisor::judge_here(unsigned step, double value)
 {
   SolverControl::State state = control.check(step, value);
   const bool failed_by_rule =

@@ -76,7 +76,7 @@ public:
   using Watchers = std::vector<std::function<SolverControl::State(unsigned, double)>>;
 
   Supervisor(const Executor &executor, SolverControl &control, const Watchers &watchers,
-             bool operators_are_replayable);
+             bool operators_are_replayable, const Communicator &communicator);
 
   /// Judges the start vector. Returns the method's initial Progress, or none if it has converged already.
   std::optional<Progress> start(double value, double unit);
@@ -111,10 +111,12 @@ public:
 
 private:
   Verdict judge(unsigned step, double value);
+  Verdict judge_here(unsigned step, double value);
   void queue(const Progress *progress, const std::function<void()> &step);
   bool goes_on(unsigned step, double value, Verdict verdict);
 
   Executor executor;
+  Communicator ranks;
   SolverControl &control;
   const Watchers &watchers;
   bool host_judges;

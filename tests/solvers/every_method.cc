@@ -32,7 +32,7 @@ protected:
   /// With Jacobi's preconditioner, which every method here converges with.
   template <typename Number>
   Verdict solve(System<Number> &system, SolverControl &control,
-                const Method::Watcher<Number> &watcher = {}) const
+                const Method::Watcher<DeviceVector<Number>> &watcher = {}) const
   {
     return verdict_of(
         [&] { method.solve(control, system.A, system.x, system.b, PreconditionJacobi(system.A), watcher); });
@@ -146,7 +146,8 @@ TEST_P(EveryMethod, StopsWhereAWatcherSays)
   const auto watcher = [](unsigned step, double, const Vector &) {
     return step == 5 ? SolverControl::failure : SolverControl::success;
   };
-  EXPECT_EQ(solve(watched, control, Method::Watcher<double>(watcher)), Verdict::stopped_by_caller);
+  EXPECT_EQ(solve(watched, control, Method::Watcher<DeviceVector<double>>(watcher)),
+            Verdict::stopped_by_caller);
   EXPECT_EQ(solve(limited, five_steps), Verdict::out_of_steps);
   EXPECT_EQ(control.last_value(), five_steps.last_value());
   EXPECT_LT(distance(watched.x, to_host(limited.x)), 1e-14);

@@ -53,8 +53,8 @@ struct Method
     richardson
   };
 
-  template <typename Number>
-  using Watcher = std::function<SolverControl::State(unsigned, double, const DeviceVector<Number> &)>;
+  template <typename Vector>
+  using Watcher = std::function<SolverControl::State(unsigned, double, const Vector &)>;
 
   std::string name;
   Kind kind;
@@ -62,12 +62,11 @@ struct Method
   bool needs_symmetry() const { return kind <= minres; }
   bool handles_indefinite_matrices() const { return kind >= minres && kind != richardson; }
 
-  template <typename Matrix, typename Number, typename Preconditioner>
-  void solve(SolverControl &control, const Matrix &A, DeviceVector<Number> &x, const DeviceVector<Number> &b,
+  template <typename Matrix, typename Vector, typename Preconditioner>
+  void solve(SolverControl &control, const Matrix &A, Vector &x, const Vector &b,
              const Preconditioner &preconditioner,
-             const std::type_identity_t<Watcher<Number>> &watcher = {}) const
+             const std::type_identity_t<Watcher<Vector>> &watcher = {}) const
   {
-    using Vector = DeviceVector<Number>;
     const auto run = [&](auto solver) {
       if (watcher)
         solver.connect(watcher);

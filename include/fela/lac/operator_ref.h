@@ -36,6 +36,24 @@ bool is_replayable(const Operator &op)
     return false;
 }
 
+/// Whether an operator has declared, with a constant of this name, that its vmult also takes the owned
+/// entries of distributed vectors, as DeviceVectors. Solvers then copy nothing for it.
+template <typename Operator>
+inline constexpr bool works_on_owned_entries = requires { requires Operator::works_on_owned_entries; };
+
+/// The ranks that share an operator: one process, unless it has `get_mpi_communicator()`.
+template <typename Operator>
+Communicator communicator_of(const Operator &op)
+{
+  if constexpr (requires {
+                  requires std::same_as<std::remove_cvref_t<decltype(op.get_mpi_communicator())>,
+                                        Communicator>;
+                })
+    return op.get_mpi_communicator();
+  else
+    return {};
+}
+
 /// A borrowed matrix or preconditioner of any type, with what a solver can exploit about it. Through it the
 /// solvers are compiled once, inside the library, and yet fuse their kernels with the operators they know.
 template <typename Number>
@@ -50,6 +68,8 @@ struct OperatorRef
   {
     if constexpr (requires { VectorAccess<VectorType>::communicator(model); })
       communicator = VectorAccess<VectorType>::communicator(model);
+    else if constexpr (works_on_owned_entries<Operator>)
+      communicator = communicator_of(op);
     replayable = replayable && communicator.size() == 1;
 
     if constexpr (std::is_same_v<Operator, CUDAWrappers::SparseMatrix<Number>>)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
+#include <fela/preconditioners/by_rank.h>
 
 namespace fela
 {
@@ -14,6 +14,11 @@ public:
   InverseBlocks() = default;
   InverseBlocks(const CUDAWrappers::SparseMatrix<Number> &A, std::size_t block_size, double relaxation);
 
+  InverseBlocks(const DistributedMatrix<Number> &A, std::size_t block_size, double relaxation)
+  {
+    set_up_by_rank(A, [&](const auto &block) { *this = {block, block_size, relaxation}; });
+  }
+
   void multiply(DeviceVector<Number> &dst, const DeviceVector<Number> &src, bool transposed) const;
   std::size_t n_rows() const { return rows; }
 
@@ -25,7 +30,7 @@ private:
 } // namespace internal
 
 /// Solves with the blocks of consecutive rows on the diagonal, such as the displacements of one node or the
-/// unknowns of one discontinuous cell. The last block may be smaller than the others.
+/// unknowns of one discontinuous cell. The last block, of each rank's rows, may be smaller than the others.
 template <typename MatrixType = CUDAWrappers::SparseMatrix<double>>
 class PreconditionBlockJacobi
 {
@@ -67,6 +72,7 @@ public:
   std::size_t m() const { return inverses.n_rows(); }
   std::size_t n() const { return m(); }
   static constexpr bool is_replayable() { return true; }
+  static constexpr bool works_on_owned_entries = true;
 
 private:
   internal::InverseBlocks<value_type> inverses;

@@ -88,6 +88,9 @@ class PreconditionChebyshev
 {
 public:
   using EigenvalueInformation = internal::ChebyshevEigenvalues;
+  using Flat = DeviceVector<typename VectorType::value_type>;
+  static constexpr bool works_on_owned_entries =
+      fela::works_on_owned_entries<MatrixType> && fela::works_on_owned_entries<PreconditionerType>;
 
   struct AdditionalData : internal::ChebyshevSettings
   {
@@ -117,6 +120,12 @@ public:
   void vmult(VectorType &dst, const VectorType &src) const { run(dst, src, true); }
   void Tvmult(VectorType &dst, const VectorType &src) const { vmult(dst, src); }
 
+  void vmult(Flat &dst, const Flat &src) const
+    requires(works_on_owned_entries && !std::is_same_v<VectorType, Flat>)
+  {
+    run(dst, src, true);
+  }
+
   /// Improves x as a solution of A x = b, in `degree` products.
   void step(VectorType &x, const VectorType &b) const { run(x, b, false); }
   void Tstep(VectorType &x, const VectorType &b) const { step(x, b); }
@@ -144,10 +153,12 @@ private:
     require(matrix != nullptr, "PreconditionChebyshev is used before initialize()");
   }
 
-  void run(VectorType &x, const VectorType &b, bool starts_from_zero) const
+  template <typename V>
+  void run(V &x, const V &b, bool starts_from_zero) const
   {
     require_initialized();
-    iteration->run({*matrix, b}, {*inner, b}, Access::flat(x), Access::flat(b), starts_from_zero);
+    iteration->run({*matrix, b}, {*inner, b}, VectorAccess<V>::flat(x), VectorAccess<V>::flat(b),
+                   starts_from_zero);
   }
 
   const MatrixType *matrix = nullptr;

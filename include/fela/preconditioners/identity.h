@@ -27,5 +27,6 @@ public:
 
   static constexpr bool is_identity = true;
   static constexpr bool is_replayable() { return true; }
+  static constexpr bool works_on_owned_entries = true;
 };
 } // namespace fela

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
+#include <fela/preconditioners/by_rank.h>
 
 #include <cstdint>
 #include <memory>
@@ -44,6 +44,10 @@ public:
 
   IncompleteFactorisation() = default;
   explicit IncompleteFactorisation(const Matrix &A, const AdditionalData &data = {}) { initialize(A, data); }
+  explicit IncompleteFactorisation(const DistributedMatrix<Number> &A, const AdditionalData &data = {})
+  {
+    initialize(A, data);
+  }
 
   /// As in deal.II. The handle is not needed.
   explicit IncompleteFactorisation(const Utilities::CUDA::Handle &) {}
@@ -51,6 +55,12 @@ public:
   /// Factorises, and keeps no reference to the matrix. If a pivot fails, it enlarges the diagonal and tries
   /// again. Throws InvalidInput, naming the row, where that cannot help.
   void initialize(const Matrix &A, const AdditionalData &data = {});
+
+  /// Each rank factorises the block of its own rows and columns, so applying the result needs no messages.
+  void initialize(const DistributedMatrix<Number> &A, const AdditionalData &data = {})
+  {
+    set_up_by_rank(A, [&](const Matrix &block) { initialize(block, data); });
+  }
 
   /// `dst` may be `src`.
   template <typename VectorType>
@@ -79,6 +89,7 @@ public:
   std::size_t n() const { return m(); }
   std::size_t memory_consumption() const;
   static constexpr bool is_replayable() { return true; }
+  static constexpr bool works_on_owned_entries = true;
 
 private:
   struct Storage;

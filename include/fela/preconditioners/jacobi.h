@@ -9,7 +9,7 @@ namespace internal
 {
 /// Replaces each entry d by `relaxation / d`. Throws InvalidInput naming the first row where that fails.
 template <typename Number>
-void invert_diagonal(DeviceVector<Number> &diagonal, double relaxation);
+void invert_diagonal(DeviceVector<Number> &diagonal, double relaxation, const Communicator &ranks = {});
 
 template <typename Number>
 void multiply_entries(DeviceVector<Number> &dst, const DeviceVector<Number> &factors,
@@ -17,7 +17,8 @@ void multiply_entries(DeviceVector<Number> &dst, const DeviceVector<Number> &fac
 } // namespace internal
 
 /// Divides by the diagonal. The matrix may be of any type with `value_type` and a `diagonal()` that returns a
-/// device vector. Solvers fold this preconditioner into their own kernels.
+/// device vector or a distributed one, or an `owned_diagonal()`.
+/// Solvers fold this preconditioner into their own kernels.
 template <typename MatrixType = CUDAWrappers::SparseMatrix<double>>
 class PreconditionJacobi
 {
@@ -39,8 +40,19 @@ public:
   {
     if constexpr (requires { A.m() == A.n(); })
       require(A.m() == A.n(), "Jacobi preconditioning needs a square matrix, not ", A.m(), " x ", A.n());
-    Vector diagonal = A.diagonal();
-    internal::invert_diagonal(diagonal, data.relaxation);
+    Vector diagonal;
+    Communicator ranks = communicator_of(A);
+    if constexpr (requires { A.owned_diagonal(); })
+      diagonal = A.owned_diagonal();
+    else if constexpr (requires { A.diagonal().owned(); })
+    {
+      const auto &whole = A.diagonal();
+      diagonal = whole.owned();
+      ranks = whole.get_mpi_communicator();
+    }
+    else
+      diagonal = A.diagonal();
+    internal::invert_diagonal(diagonal, data.relaxation, ranks);
     inverse_diagonal = std::move(diagonal);
   }
 
@@ -62,6 +74,7 @@ public:
 
   const Vector &pointwise_factors() const { return inverse_diagonal; }
   static constexpr bool is_replayable() { return true; }
+  static constexpr bool works_on_owned_entries = true;
 
 private:
   Vector inverse_diagonal;

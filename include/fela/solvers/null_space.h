@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
+#include <fela/lac/distributed/vector.h>
 
 #include <vector>
 
@@ -14,7 +14,19 @@ public:
   using Vector = DeviceVector<Number>;
 
   /// Orthonormalises the vectors. Throws InvalidInput naming one that depends on those before it.
-  explicit NullSpace(std::vector<Vector> vectors = {});
+  /// With a communicator, all vectors here are the entries that a rank owns.
+  explicit NullSpace(std::vector<Vector> vectors = {}, const Communicator &communicator = {});
+
+  template <std::same_as<DistributedVector<Number>> Distributed>
+  explicit NullSpace(const std::vector<Distributed> &vectors)
+  {
+    std::vector<Vector> owned;
+    owned.reserve(vectors.size());
+    for (const Distributed &v : vectors)
+      owned.push_back(v.owned());
+    if (!vectors.empty())
+      *this = NullSpace(std::move(owned), vectors.front().get_mpi_communicator());
+  }
 
   bool empty() const { return orthonormal.empty(); }
   const std::vector<Vector> &basis() const { return orthonormal; }
@@ -22,10 +34,15 @@ public:
   /// Queues dst = src less its part in the null space. The two may be the same vector.
   void project(Vector &dst, const Vector &src) const;
   void project(Vector &v) const { project(v, v); }
+  void project(DistributedVector<Number> &v) const
+  {
+    project(VectorAccess<DistributedVector<Number>>::flat(v));
+  }
 
 private:
   std::vector<Vector> orthonormal;
-  mutable Buffer<double> coefficient; // used under the executor's lock
+  Communicator ranks;
+  mutable Buffer<double> coefficients; // used under the executor's lock
 };
 
 /// An operator with a null space projected out before and after it. As a preconditioner it keeps a solver's
@@ -46,11 +63,22 @@ public:
     null_space.project(dst);
   }
 
+  void vmult(DistributedVector<Number> &dst, const DistributedVector<Number> &src) const
+    requires requires(const Operator &inner) { inner.vmult(dst, src); }
+  {
+    projected_with_ghosts.reinit(src, true);
+    null_space.project(projected_with_ghosts.owned(), src.owned());
+    op.vmult(dst, projected_with_ghosts);
+    null_space.project(dst);
+  }
+
   bool is_replayable() const { return fela::is_replayable(op); }
+  static constexpr bool works_on_owned_entries = fela::works_on_owned_entries<Operator>;
 
 private:
   const Operator &op;
   const NullSpace<Number> &null_space;
   mutable Vector projected_src;
+  mutable DistributedVector<Number> projected_with_ghosts;
 };
 } // namespace fela

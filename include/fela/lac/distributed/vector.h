@@ -184,7 +184,14 @@ struct VectorAccess<DistributedVector<Number>>
   using Vector = DistributedVector<Number>;
   using Flat = DeviceVector<Number>;
 
-  static Flat &flat(Vector &v) { return v.owned(); }
+  /// Ghosts would not follow the changes, so they cease to be copies.
+  static Flat &flat(Vector &v)
+  {
+    if (v.has_ghost_elements())
+      v.zero_out_ghost_values();
+    return v.owned();
+  }
+
   static const Flat &flat(const Vector &v) { return v.owned(); }
   static const Communicator &communicator(const Vector &v) { return v.get_mpi_communicator(); }
 
@@ -193,8 +200,9 @@ struct VectorAccess<DistributedVector<Number>>
   template <typename Operator>
   static std::function<void(Flat &, const Flat &)> flat_vmult(const Operator &op, const Vector &model)
   {
-    if constexpr (
-        requires { Operator::works_on_owned_entries; } || !requires(Vector &v) { op.vmult(v, model); })
+    if constexpr (requires { model.require_owners(*op.row_partitioner(), ""); })
+      model.require_owners(*op.row_partitioner(), "the vector");
+    if constexpr (works_on_owned_entries<Operator> || !requires(Vector &v) { op.vmult(v, model); })
       return [&op](Flat &dst, const Flat &src) { op.vmult(dst, src); };
     else
       return with_ghosts([&op](Vector &dst, const Vector &src) { op.vmult(dst, src); }, model);
