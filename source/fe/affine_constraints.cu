@@ -1,6 +1,7 @@
 #include "fe/elimination.h"
 #include "fe/incidence.h"
 
+#include <fela/fe/local_values.h>
 #include <fela/lac/rows.h>
 
 #include <cmath>
@@ -10,8 +11,6 @@ namespace fela
 namespace
 {
 using Closed = AffineConstraints::Closed;
-using Matrix = AffineConstraints::Matrix;
-using Vector = AffineConstraints::Vector;
 
 struct Prescribe
 {
@@ -26,54 +25,9 @@ struct Prescribe
   }
 };
 
-struct ImposeLine
-{
-  std::uint8_t *is_constrained;
-  double *inhomogeneities;
-
-  FELA_HOST_DEVICE void operator()(Index dof, double inhomogeneity) const
-  {
-    is_constrained[dof] = 1;
-    inhomogeneities[dof] = inhomogeneity;
-  }
-};
-
-struct WriteDiagonal
-{
-  const std::uint8_t *is_constrained;
-  Index *rows;
-  Index *columns;
-  double *weights;
-
-  FELA_HOST_DEVICE void operator()(std::size_t dof) const
-  {
-    rows[dof] = columns[dof] = static_cast<Index>(dof);
-    weights[dof] = is_constrained[dof] != 0 ? 0 : 1;
-  }
-};
-
-struct Count
-{
-  FELA_HOST_DEVICE Offset operator()(std::uint8_t flag) const { return flag; }
-};
-
 struct ZeroIfFlagged
 {
   FELA_HOST_DEVICE void operator()(double &x, std::uint8_t flag) const { x = flag != 0 ? 0 : x; }
-};
-
-struct RefersToConstrained
-{
-  CsrView<double> weights;
-  const std::uint8_t *is_constrained;
-
-  FELA_HOST_DEVICE bool operator()(std::size_t dof) const
-  {
-    for (Offset k = weights.begin(dof); k < weights.end(dof); ++k)
-      if (is_constrained[weights.columns[k]] != 0 && weights.values[k] != 0)
-        return true;
-    return false;
-  }
 };
 
 struct LacksDiagonal
@@ -88,59 +42,32 @@ struct LacksDiagonal
   }
 };
 
-/// The entries of all lines, as triplets.
-struct LineEntries
+std::shared_ptr<const Partitioner> on_one_process(std::size_t n_dofs, const Executor &executor)
 {
-  std::vector<Index> rows;
-  std::vector<Index> columns;
-  std::vector<double> weights;
-};
-
-template <typename T>
-Buffer<T> after_gap(std::size_t gap, const std::vector<T> &values, const Executor &executor)
-{
-  Buffer<T> buffer(gap + values.size(), executor);
-  executor.upload(buffer.data() + gap, values.data(), values.size() * sizeof(T));
-  return buffer;
+  require(n_dofs <= max_rows, n_dofs, " unknowns exceed the limit of ", max_rows);
+  return std::make_shared<const Partitioner>(n_dofs, executor);
 }
 
-Matrix weight_matrix(const Buffer<std::uint8_t> &is_constrained, const LineEntries &entries)
+/// Has `change` work on a vector's local values.
+void change_locally(const Closed &closed, DistributedVector<double> &x,
+                    FunctionRef<void(DeviceVector<double> &)> change)
 {
-  const Executor &executor = is_constrained.executor();
-  const std::size_t n = is_constrained.size();
-  auto rows = after_gap(n, entries.rows, executor), columns = after_gap(n, entries.columns, executor);
-  auto weights = after_gap(n, entries.weights, executor);
-  parallel_for(executor, n,
-               WriteDiagonal{is_constrained.data(), rows.data(), columns.data(), weights.data()});
-  return Matrix::from_triplets(n, n, rows, columns, weights, executor);
-}
-
-/// Puts x = C x + g into itself until it refers to free unknowns only. Each round halves every chain.
-void resolve_chains(Closed &closed, std::size_t longest_chain)
-{
-  Matrix &C = closed.weights;
-  for (std::size_t reach = 1;; reach *= 2)
-  {
-    const Buffer<Index> unresolved = internal::positions_where(
-        C.executor(), C.m(), RefersToConstrained{C.csr().view(), closed.is_constrained.data()});
-    if (unresolved.empty())
-      return;
-    if (reach >= longest_chain)
-      throw InvalidInput(concatenate("the constraint on unknown ", unresolved.read(), " leads into a cycle"));
-    C.vmult_add(closed.inhomogeneities, Vector(closed.inhomogeneities));
-    const BlockCsr factor = internal::as_scalar_blocks(C);
-    BlockCsr square = multiply_values(factor, factor, multiply_patterns(*factor.pattern, *factor.pattern, 1));
-    C = Matrix({square.pattern, std::move(square.values)});
-  }
+  DeviceVector<double> values = internal::local_values(x, *closed.partitioner, "the constrained vector");
+  change(values);
+  internal::assign_owned(x, values, closed.partitioner);
 }
 } // namespace
 
 AffineConstraints::AffineConstraints(std::size_t n_dofs, const Executor &executor)
-    : n_unknowns(n_dofs), home(executor)
+    : AffineConstraints(on_one_process(n_dofs, executor))
+{}
+
+AffineConstraints::AffineConstraints(std::shared_ptr<const Partitioner> unknowns)
+    : layout(std::move(unknowns))
 {
-  require(n_dofs <= max_rows, n_dofs, " unknowns exceed the limit of ", max_rows);
-  is_prescribed = Buffer<std::uint8_t>::zeros(n_dofs, executor);
-  prescribed_values = Vector(n_dofs, executor);
+  require(layout != nullptr, "the constraints' partitioner is null");
+  is_prescribed = Buffer<std::uint8_t>::zeros(n_local_dofs(), executor());
+  prescribed_values = Vector(n_local_dofs(), executor());
 }
 
 void AffineConstraints::require_open() const
@@ -148,20 +75,20 @@ void AffineConstraints::require_open() const
   require(result == nullptr, "the constraints are closed, and can no longer change");
 }
 
-void AffineConstraints::require_unknown(Index dof) const
+void AffineConstraints::require_unknown(Offset dof) const
 {
   require(dof >= 0 && static_cast<std::size_t>(dof) < n_dofs(), "a constraint names unknown ", dof,
           ", but there are ", n_dofs());
 }
 
-auto AffineConstraints::line_of(Index dof) -> Line &
+auto AffineConstraints::line_of(Offset dof) -> Line &
 {
   require_open();
   require(has_line(dof), "unknown ", dof, " has no constraint to add to: call add_line() first");
   return lines.at(dof);
 }
 
-void AffineConstraints::add_constraint(Index dof, const Entries &entries, double inhomogeneity)
+void AffineConstraints::add_constraint(Offset dof, const Entries &entries, double inhomogeneity)
 {
   require(!has_line(dof), "unknown ", dof, " is constrained already");
   for (const auto &entry : entries)
@@ -170,14 +97,14 @@ void AffineConstraints::add_constraint(Index dof, const Entries &entries, double
   line_of(dof) = {entries, inhomogeneity};
 }
 
-void AffineConstraints::add_line(Index dof)
+void AffineConstraints::add_line(Offset dof)
 {
   require_open();
   require_unknown(dof);
   lines.try_emplace(dof);
 }
 
-void AffineConstraints::add_entry(Index dof, Index other, double weight)
+void AffineConstraints::add_entry(Offset dof, Offset other, double weight)
 {
   require_unknown(other);
   Entries &entries = line_of(dof).entries;
@@ -189,7 +116,7 @@ void AffineConstraints::add_entry(Index dof, Index other, double weight)
   entries.emplace_back(other, weight);
 }
 
-void AffineConstraints::set_inhomogeneity(Index dof, double value)
+void AffineConstraints::set_inhomogeneity(Offset dof, double value)
 {
   line_of(dof).inhomogeneity = value;
 }
@@ -197,50 +124,13 @@ void AffineConstraints::set_inhomogeneity(Index dof, double value)
 void AffineConstraints::prescribe(const Buffer<std::uint8_t> &flags, const Vector &values)
 {
   require_open();
-  require(flags.size() == n_dofs(), "there are ", flags.size(), " flags for ", n_dofs(), " unknowns");
-  require_same_executor(flags.executor(), home);
-  values.require_layout(n_dofs(), home, "the vector of prescribed values");
+  require(flags.size() == n_local_dofs(), "there are ", flags.size(), " flags for ", n_local_dofs(),
+          " unknowns");
+  require_same_executor(flags.executor(), executor());
+  values.require_layout(n_local_dofs(), executor(), "the vector of prescribed values");
   parallel_for(
-      home, n_dofs(),
+      executor(), n_local_dofs(),
       entrywise(Prescribe{}, is_prescribed.data(), prescribed_values.data(), flags.data(), values.data()));
-}
-
-void AffineConstraints::close()
-{
-  if (result != nullptr)
-    return;
-  std::vector<Index> dofs;
-  std::vector<double> inhomogeneities;
-  LineEntries entries;
-  for (const auto &[dof, line] : lines)
-  {
-    dofs.push_back(dof);
-    inhomogeneities.push_back(line.inhomogeneity);
-    for (const auto &[other, weight] : line.entries)
-    {
-      entries.rows.push_back(dof);
-      entries.columns.push_back(other);
-      entries.weights.push_back(weight);
-    }
-  }
-
-  Closed closing{is_prescribed.clone(), prescribed_values, {}};
-  const Buffer<Index> device_dofs(dofs, home);
-  const Buffer<double> device_inhomogeneities(inhomogeneities, home);
-  parallel_for(home, dofs.size(),
-               entrywise(ImposeLine{closing.is_constrained.data(), closing.inhomogeneities.data()},
-                         device_dofs.data(), device_inhomogeneities.data()));
-  if (!entries.rows.empty())
-  {
-    closing.weights = weight_matrix(closing.is_constrained, entries);
-    resolve_chains(closing, lines.size() + 1);
-  }
-  closing.n_constraints =
-      parallel_reduce(home, n_dofs(), entrywise(Count{}, closing.is_constrained.const_data()), Sum<Offset>{});
-  closing.is_homogeneous = closing.inhomogeneities.all_zero();
-  result = std::make_shared<const Closed>(std::move(closing));
-  is_prescribed = {};
-  prescribed_values = Vector();
 }
 
 const std::shared_ptr<const Closed> &AffineConstraints::closed() const
@@ -255,18 +145,30 @@ void Closed::set_zero(Vector &x) const
   parallel_for(x.executor(), x.size(), entrywise(ZeroIfFlagged{}, x.data(), is_constrained.data()));
 }
 
-void Closed::condense(Vector &b) const
-{
-  if (has_entries())
-    weights.Tvmult(b, Vector(b));
-  set_zero(b);
-}
-
 void Closed::expand(Vector &x) const
 {
+  internal::require_local_values(x, *partitioner, "the constrained vector");
   set_zero(x);
   if (has_entries())
-    weights.vmult(x, Vector(x));
+    weights.vmult(x, Vector(internal::with_ghosts(x.const_data(), *reach)));
+  else
+    partitioner->update_ghosts(x.data());
+}
+
+void Closed::condense(Vector &b) const
+{
+  internal::require_local_values(b, *partitioner, "the constrained vector");
+  if (has_entries())
+  {
+    Vector reached(reach->n_local_indices(), b.executor());
+    weights.Tvmult(reached, b);
+    reach->compress(VectorOperation::add, reached.data());
+    b = 0;
+    b.executor().copy(b.data(), reached.data(), reach->locally_owned_size() * sizeof(double));
+  }
+  else
+    partitioner->compress(VectorOperation::add, b.data());
+  set_zero(b);
 }
 
 void AffineConstraints::distribute(Vector &x) const
@@ -275,22 +177,47 @@ void AffineConstraints::distribute(Vector &x) const
   x += result->inhomogeneities;
 }
 
+void AffineConstraints::distribute(DistributedVector<double> &x) const
+{
+  change_locally(*closed(), x, [&](Vector &values) { distribute(values); });
+  x.update_ghost_values();
+}
+
+void AffineConstraints::set_zero(DistributedVector<double> &x) const
+{
+  const bool had_ghosts = x.has_ghost_elements();
+  change_locally(*closed(), x, [&](Vector &values) { set_zero(values); });
+  if (had_ghosts)
+    x.update_ghost_values();
+}
+
+void AffineConstraints::condense(DistributedVector<double> &b) const
+{
+  change_locally(*closed(), b, [&](Vector &values) {
+    layout->compress(VectorOperation::insert, values.data());
+    condense(values);
+  });
+}
+
 void AffineConstraints::condense(Matrix &A, Vector &b) const
 {
+  require(layout->get_mpi_communicator().size() == 1,
+          "across ranks, only an Assembler eliminates constraints from a matrix");
   require(A.m() == n_dofs() && A.n() == n_dofs(), "a matrix of ", A.m(), " x ", A.n(),
           " does not fit constraints on ", n_dofs(), " unknowns");
-  require_same_executor(A.executor(), home);
-  b.require_layout(n_dofs(), home, "the right-hand side");
+  require_same_executor(A.executor(), executor());
+  b.require_layout(n_dofs(), executor(), "the right-hand side");
   const CsrMatrix<double> &given = A.csr();
-  const Buffer<Index> lacking =
-      internal::positions_where(home, n_dofs(), LacksDiagonal{given.view(), closed()->is_constrained.data()});
+  const Buffer<Index> lacking = internal::positions_where(
+      executor(), n_dofs(), LacksDiagonal{given.view(), closed()->is_constrained.data()});
   if (!lacking.empty())
     throw InvalidInput(concatenate("the constrained row ", lacking.read(), " has no diagonal entry"));
 
   const internal::Elimination elimination(given.pattern, closed(), nullptr);
-  Buffer<double> values(elimination.pattern()->n_entries(), home);
-  elimination.apply([&](Buffer<double> &copy) { home.copy(copy.data(), given.values.data(), copy.bytes()); },
-                    values, &b);
+  Buffer<double> values(elimination.pattern()->n_entries(), executor());
+  elimination.apply(
+      [&](Buffer<double> &copy) { executor().copy(copy.data(), given.values.data(), copy.bytes()); }, values,
+      &b);
   condense(b);
   A = Matrix({elimination.pattern(), std::move(values)});
 }

@@ -1,16 +1,19 @@
+#include "fe/boundary_points.h"
 #include "fe/cell_batch.h"
 #include "fe/element_matrices.h"
 #include "fe/elimination.h"
 #include "fe/sparsity_pattern.h"
 
 #include <fela/fe/assembler.h>
+#include <fela/fe/local_values.h>
 
 #include <algorithm>
 #include <list>
 
 // A batch of cells goes through three kernels: the form is sampled at the quadrature points (term.h), the
 // samples are summed between shape functions (element_matrices.cu), and each row collects its share
-// (cell_batch.cu).
+// (cell_batch.cu). Each rank sums its own cells so, and eliminates the constraints, before the rows of its
+// ghosts go to their owners.
 
 namespace fela
 {
@@ -28,8 +31,8 @@ AffineConstraints no_constraints(const DoFHandler &dofs)
 
 auto closed_for(const DoFHandler &dofs, const AffineConstraints &constraints)
 {
-  constraints.closed()->inhomogeneities.require_layout(dofs.n_dofs(), dofs.executor(),
-                                                       "the set of constraints");
+  dofs.get_mesh().communicator().fail_together([&] { constraints.closed(); });
+  internal::require_fit(dofs, constraints);
   return constraints.closed();
 }
 
@@ -61,20 +64,37 @@ public:
     elimination.reset();
   }
 
-  void assemble(Matrix *A, Vector *b, const std::vector<Term> &terms)
+  template <typename AnyMatrix>
+  void assemble(AnyMatrix *A, Vector *b, const std::vector<Term> &terms)
   {
-    if (A != nullptr && !pattern) // first, while the batches take no memory yet
-      pattern.emplace(test, trial);
-    for (const Term &term : terms)
-      check(term, term.is_matrix ? A != nullptr : b != nullptr);
-    if (b != nullptr)
-      assemble_vector(*b, terms);
+    communicator().fail_together([&] {
+      require(A == nullptr || !std::is_same_v<AnyMatrix, Matrix> || communicator().size() == 1,
+              "a distributed mesh needs a DistributedMatrix to be assembled into");
+      if (A != nullptr)
+        find_pattern(); // first, while the batches take no memory yet
+      for (const Term &term : terms)
+        check(term, term.is_matrix ? A != nullptr : b != nullptr);
+      if (b != nullptr)
+        assemble_vector(*b, terms);
+    });
     if (A != nullptr)
-      assemble_matrix(*A, b, terms);
+      write(*A, [&](Buffer<double> &values) {
+        elimination->apply([&](Buffer<double> &sums) { sum_matrices(terms, sums); }, values, b);
+      });
     if (b != nullptr)
       row_constraints->condense(*b);
-    for (Region &region : regions)
-      region.domain.require_known_fields();
+    communicator().fail_together([&] {
+      for (Region &region : regions)
+        region.domain.require_known_fields();
+    });
+  }
+
+  void assemble_distributed(DistributedMatrix<double> *A, DistributedVector<double> &b,
+                            const std::vector<Term> &terms)
+  {
+    Vector local;
+    assemble(A, &local, terms);
+    internal::assign_owned(b, local, test.partitioner());
   }
 
 private:
@@ -85,6 +105,25 @@ private:
     internal::IntegrationDomain domain;
     std::vector<CellBatch> batches;
   };
+
+  /// The patterns of a distributed matrix that this assembler made, and so can give new values.
+  struct SumOfSubdomains
+  {
+    std::weak_ptr<const CsrPattern> subdomain;
+    std::weak_ptr<const CsrPattern> sum;
+  };
+
+  using Fill = FunctionRef<void(Buffer<double> &)>;
+
+  const Communicator &communicator() const { return test.get_mesh().communicator(); }
+
+  void find_pattern()
+  {
+    if (!pattern)
+      pattern.emplace(test, trial);
+    if (!elimination)
+      elimination.emplace(pattern->of_dofs, row_constraints, column_constraints);
+  }
 
   void check(const Term &term, bool has_target)
   {
@@ -166,25 +205,50 @@ private:
             term, [&](CellBatch &batch, const double *vectors) { batch.add_vectors(vectors, b.data()); });
   }
 
-  void assemble_matrix(Matrix &A, Vector *b, const std::vector<Term> &terms)
+  void sum_matrices(const std::vector<Term> &terms, Buffer<double> &values)
   {
-    if (!elimination)
-      elimination.emplace(pattern->of_dofs, row_constraints, column_constraints);
-
-    const auto sum_terms = [&](Buffer<double> &values) {
+    communicator().fail_together([&] {
       test.executor().fill_bytes(values.data(), 0, values.bytes());
       for (const Term &term : terms)
         if (term.is_matrix)
           for_each_batch(term, [&](CellBatch &batch, const double *matrices) {
             batch.add_matrices(matrices, trial, *pattern, values.data());
           });
-    };
-    const auto fill = [&](Buffer<double> &values) { elimination->apply(sum_terms, values, b); };
+    });
+  }
+
+  CsrMatrix<double> new_values(Fill fill) const
+  {
+    CsrMatrix<double> matrix{elimination->pattern(),
+                             Buffer<double>(elimination->pattern()->n_entries(), test.executor())};
+    fill(matrix.values);
+    return matrix;
+  }
+
+  void write(Matrix &A, Fill fill) const
+  {
     if (A.m() > 0 && A.csr().pattern == elimination->pattern())
-      return A.modify_values(fill);
-    Buffer<double> values(elimination->pattern()->n_entries(), test.executor());
-    fill(values);
-    A = Matrix({elimination->pattern(), std::move(values)});
+      A.modify_values(fill);
+    else
+      A = Matrix(new_values(fill));
+  }
+
+  void write(DistributedMatrix<double> &A, Fill fill)
+  {
+    std::erase_if(distributed_matrices, [](const SumOfSubdomains &made) { return made.sum.expired(); });
+    const auto is_A = [&](const SumOfSubdomains &made) {
+      return made.sum.lock() == A.local().csr().pattern && made.subdomain.lock() == elimination->pattern();
+    };
+    if (!communicator().all(A.m() > 0 && std::ranges::any_of(distributed_matrices, is_A)))
+    {
+      A = DistributedMatrix<double>::from_subdomain(new_values(fill), elimination->row_partitioner(),
+                                                    elimination->column_partitioner());
+      distributed_matrices.push_back({elimination->pattern(), A.local().csr().pattern});
+    }
+    else if (communicator().size() == 1)
+      A.modify_values(fill);
+    else
+      A.update_values(new_values(fill).values);
   }
 
   DoFHandler test;
@@ -195,6 +259,7 @@ private:
   std::list<Region> regions;
   std::optional<internal::SparsityPattern> pattern;
   std::optional<internal::Elimination> elimination;
+  std::vector<SumOfSubdomains> distributed_matrices;
 };
 
 Assembler::Assembler(const DoFHandler &dofs, const AdditionalData &data)
@@ -248,6 +313,22 @@ void Assembler::assemble(Matrix &A, const std::vector<Term> &terms)
 
 void Assembler::assemble(Vector &b, const std::vector<Term> &terms)
 {
-  self().assemble(nullptr, &b, terms);
+  self().assemble<Matrix>(nullptr, &b, terms);
+}
+
+void Assembler::assemble(DistributedMatrix<double> &A, DistributedVector<double> &b,
+                         const std::vector<Term> &terms)
+{
+  self().assemble_distributed(&A, b, terms);
+}
+
+void Assembler::assemble(DistributedMatrix<double> &A, const std::vector<Term> &terms)
+{
+  self().assemble(&A, nullptr, terms);
+}
+
+void Assembler::assemble(DistributedVector<double> &b, const std::vector<Term> &terms)
+{
+  self().assemble_distributed(nullptr, b, terms);
 }
 } // namespace fela

@@ -8,7 +8,7 @@ namespace fela
 Buffer<BoundaryFace> BoundaryIds::faces_of(const Mesh &mesh) const
 {
   std::vector<BoundaryFace> chosen;
-  std::set<int> present;
+  std::set<int> present = mesh.arrays().sharing.boundary_ids;
   for (const BoundaryFace &face : mesh.boundary_faces().to_host())
   {
     present.insert(face.id);

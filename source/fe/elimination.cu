@@ -27,26 +27,39 @@ struct SubtractPrescribed
   }
 };
 
+struct CopyConstrainedDiagonal
+{
+  CsrView<double> A;
+  const std::uint8_t *is_constrained;
+  double *diagonal;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    const auto row = static_cast<Index>(i);
+    diagonal[row] = is_constrained[row] != 0 ? entry_or_zero(A, row, row) : 0;
+  }
+};
+
 struct ClearConstrained
 {
   PatternView pattern;
   double *values;
   const std::uint8_t *row_is_constrained;
   const std::uint8_t *column_is_constrained;
-  bool keeps_diagonal;
-  CsrView<double> unconstrained;
+  const double *diagonal;
+  std::size_t n_diagonal;
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
   {
     const bool clears_row = row_is_constrained[row] != 0;
     for (Offset k = pattern.begin(row) + team.rank, end = pattern.end(row); k < end; k += team.size)
       if (const Index column = pattern.columns[k]; clears_row || column_is_constrained[column] != 0)
-        values[k] = keeps_diagonal && column == static_cast<Index>(row) ? diagonal(column) : 0;
+        values[k] = column == static_cast<Index>(row) && row < n_diagonal ? stand_in(row) : 0;
   }
 
-  FELA_HOST_DEVICE double diagonal(Index row) const
+  FELA_HOST_DEVICE double stand_in(std::size_t row) const
   {
-    const double entry = std::abs(entry_or_zero(unconstrained, row, row));
+    const double entry = std::abs(diagonal[row]);
     return entry > 0 ? entry : 1;
   }
 };
@@ -96,8 +109,18 @@ void Elimination::apply(FunctionRef<void(Buffer<double> &)> fill, Buffer<double>
           multiply_values(as_scalar_blocks(transposed_weights), columns->has_entries() ? product : A, result);
     executor.copy(values.data(), product.values.data(), values.bytes());
   }
-  if (rows->n_constraints + columns->n_constraints > 0)
-    for_each_row(*pattern(), ClearConstrained{pattern()->view(), values.data(), rows->is_constrained.data(),
-                                              columns->is_constrained.data(), is_square, unconstrained});
+  if (rows->n_constraints + columns->n_constraints == 0)
+    return;
+
+  // The owner of a constrained row keeps the diagonal entry of all ranks.
+  Buffer<double> diagonal(is_square ? given->n_rows : 0, executor);
+  parallel_for(executor, diagonal.size(),
+               CopyConstrainedDiagonal{unconstrained, rows->is_constrained.data(), diagonal.data()});
+  if (is_square)
+    rows->partitioner->compress(VectorOperation::add, diagonal.data());
+  for_each_row(*pattern(),
+               ClearConstrained{pattern()->view(), values.data(), rows->is_constrained_in_reach.data(),
+                                columns->is_constrained_in_reach.data(), diagonal.data(),
+                                is_square ? rows->partitioner->locally_owned_size() : 0});
 }
 } // namespace fela::internal

@@ -8,7 +8,8 @@
 namespace fela::internal
 {
 /// Takes constraints out of the matrices on one pattern. If none has entries, that pattern stays; otherwise
-/// it grows to that of Cᵀ A C.
+/// it grows to that of Cᵀ A C. Across ranks the matrix is the sum over a rank's own cells, and its rows and
+/// columns pass from the local unknowns to the constraints' reach.
 class Elimination
 {
 public:
@@ -20,8 +21,11 @@ public:
 
   const std::shared_ptr<const CsrPattern> &pattern() const { return result.pattern; }
 
+  const Partitioner &row_partitioner() const { return *rows->reach; }
+  const std::shared_ptr<const Partitioner> &column_partitioner() const { return columns->reach; }
+
   /// Has `fill` write the unconstrained values, and leaves the constrained ones in `values`. Subtracts A g
-  /// from b, if there is one.
+  /// from b, if there is one. Collective.
   void apply(FunctionRef<void(Buffer<double> &)> fill, Buffer<double> &values, DeviceVector<double> *b) const;
 
 private:

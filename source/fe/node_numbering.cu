@@ -239,7 +239,7 @@ NodeNumbering number_nodes(const Mesh &mesh, int degree)
   const Buffer<Index> owners = find_owners(mesh, degree, slots);
   const Buffer<Offset> owning_slots =
       along_morton_curve(mesh, slots, positions_where(executor, n_slots, OwnsItself{owners.data()}));
-  NodeNumbering result{Buffer<Index>(n_slots, executor),
+  NodeNumbering result{slots.nodes_per_cell, Buffer<Index>(n_slots, executor),
                        Buffer<double>(owning_slots.size() * mesh.dimension(), executor)};
   parallel_for(executor, owning_slots.size(),
                NameNode{slots, owning_slots.data(), result.cell_nodes.data(), result.support_points.data()});

@@ -21,6 +21,7 @@ Buffer<LocalNode> local_nodes(const Mesh &mesh, int degree);
 
 struct NodeNumbering
 {
+  int nodes_per_cell = 0;
   Buffer<Index> cell_nodes;
   Buffer<double> support_points;
 };

@@ -98,8 +98,8 @@ SparsityPattern::SparsityPattern(const DoFHandler &test_dofs, const DoFHandler &
   if (height * width == 1)
     return;
   const Executor &executor = test_dofs.executor();
-  CsrPattern expanded{test_dofs.n_dofs(), trial_dofs.n_dofs(),
-                      Buffer<Offset>::zeros(test_dofs.n_dofs() + 1, executor),
+  CsrPattern expanded{test_dofs.n_local_dofs(), trial_dofs.n_local_dofs(),
+                      Buffer<Offset>::zeros(test_dofs.n_local_dofs() + 1, executor),
                       Buffer<Index>(of_nodes->n_entries() * height * width, executor)};
   parallel_teams(
       executor, of_nodes->n_rows, Lanes::for_items(of_nodes->mean_row_length() * width),

@@ -20,6 +20,7 @@ struct Moments
 SmallVector<3> moments(const DoFHandler &dofs, const DeviceVector<double> &values, int component)
 {
   const Mesh &mesh = dofs.get_mesh();
+  internal::require_local_values(values, *dofs.partitioner(), "the field's vector");
   const Field<> u(dofs, values, component);
   const int n_points_1d = dofs.get_fe().degree + mesh.order();
   return mesh.dimension() == 2 ? integrate(mesh, Moments<2>{u}, n_points_1d)
@@ -32,12 +33,32 @@ void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DeviceVe
   const int dim = dofs.get_mesh().dimension();
   const std::vector<double> points = dofs.support_points().to_host();
   std::vector<double> results;
-  results.reserve(dofs.n_dofs());
-  for (std::size_t i = 0; i < points.size(); i += dim)
-    for (int c = 0; c < dofs.n_components(); ++c)
-      results.push_back(function({points[i], points[i + 1], dim == 3 ? points[i + 2] : 0}, c));
+  results.reserve(dofs.n_local_dofs());
+  dofs.get_mesh().communicator().fail_together([&] {
+    for (std::size_t i = 0; i < points.size(); i += dim)
+      for (int c = 0; c < dofs.n_components(); ++c)
+        results.push_back(function({points[i], points[i + 1], dim == 3 ? points[i + 2] : 0}, c));
+  });
   internal::resize_for(dofs, values);
   Utilities::CUDA::copy_to_dev(results, values.data(), dofs.executor());
+}
+
+void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DistributedVector<double> &values)
+{
+  DeviceVector<double> local;
+  interpolate_on_host(dofs, function, local);
+  internal::assign_owned(values, local, dofs.partitioner());
+}
+
+Norms compute_norms(const DoFHandler &dofs, const DistributedVector<double> &u)
+{
+  return compute_norms(dofs, internal::local_values(u, *dofs.partitioner(), "the field's vector"));
+}
+
+double compute_mean_value(const DoFHandler &dofs, const DistributedVector<double> &u, int component)
+{
+  return compute_mean_value(dofs, internal::local_values(u, *dofs.partitioner(), "the field's vector"),
+                            component);
 }
 
 Norms compute_norms(const DoFHandler &dofs, const DeviceVector<double> &u)

@@ -1,6 +1,6 @@
-#include "fe/discretisation.h"
 #include "support/checks.h"
 #include "support/data.h"
+#include "support/discretisation.h"
 
 #include <fela/io/gmsh.h>
 #include <fela/multigrid/amg.h>

@@ -1,5 +1,5 @@
-#include "fe/discretisation.h"
 #include "support/checks.h"
+#include "support/discretisation.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/fe/vector_tools.h>

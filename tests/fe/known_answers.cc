@@ -1,6 +1,6 @@
-#include "fe/discretisation.h"
 #include "fe/own_forms.h"
 #include "support/checks.h"
+#include "support/discretisation.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/preconditioners/identity.h>

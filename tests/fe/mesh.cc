@@ -313,5 +313,18 @@ TEST(GridTools, TransformKeepsTheCoarserMeshesThatItDoesNotTangle)
   EXPECT_THAT([&] { GridTools::transform(mirror, square); }, throws<TangledCell>("inside out"));
   EXPECT_THAT([&] { GridTools::transform(invert, square); }, throws("(0, 0, 0) is not finite"));
 }
+
+TEST(Partition, AlongTheCurveCutsASquareIntoItsQuadrants)
+{
+  const Mesh mesh = GridGenerator::subdivided_hyper_cube(CellKind::triangle, 6);
+  const HostMesh on_host(mesh);
+  const std::vector<int> parts = GridTools::partition_along_curve(mesh, 4);
+  for (std::size_t cell = 0; cell < mesh.n_cells(); ++cell)
+  {
+    const Coordinates centre = on_host.view.position(cell, {0.3, 0.3, 0});
+    EXPECT_EQ(parts[cell], (centre[0] > 0.5 ? 1 : 0) + (centre[1] > 0.5 ? 2 : 0));
+  }
+  EXPECT_THAT([&] { GridTools::partition(mesh, 0); }, throws("cut into 0 parts"));
+}
 } // namespace
 } // namespace fela::test

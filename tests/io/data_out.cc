@@ -1,12 +1,10 @@
 #include "fe/mesh_helpers.h"
-#include "support/scratch_folder.h"
+#include "io/meshio.h"
 #include "support/throws.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/fe/grid_tools.h>
 #include <fela/io/data_out.h>
-
-#include <nlohmann/json.hpp>
 
 namespace fela::test
 {
@@ -15,28 +13,6 @@ namespace
 using GridGenerator::subdivided_hyper_cube;
 using nlohmann::json;
 using Vector = DeviceVector<double>;
-
-/// Reads the files back with meshio, which Debian installs for the system's Python.
-struct Meshio : testing::Test
-{
-  void SetUp() override
-  {
-    if (std::system(R"(/usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec("meshio"))')") !=
-        0)
-      GTEST_SKIP() << "python3-meshio is not installed";
-  }
-
-  json read(const std::string &files) const
-  {
-    const std::string command =
-        concatenate("cd ", folder / ".",
-                    " && /usr/bin/python3 '" FELA_IO_TEST_FOLDER "/read_vtk.py' >found.json ", files);
-    EXPECT_EQ(std::system(command.c_str()), 0);
-    return json::parse(folder.read("found.json"));
-  }
-
-  ScratchFolder folder;
-};
 
 double polynomial(const Coordinates &x, int degree, int component)
 {

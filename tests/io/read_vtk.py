@@ -1,4 +1,4 @@
-"""Prints what meshio finds in a VTU file, or an XML parser in a PVD file, as JSON."""
+"""Prints what meshio finds in a VTU file, or an XML parser in a PVD or PVTU file, as JSON."""
 
 import json
 import sys
@@ -11,6 +11,13 @@ import meshio
 def read(path: str) -> Any:
     if path.endswith(".pvd"):
         return [step.attrib for step in ElementTree.parse(path).iterfind("Collection/DataSet")]
+    if path.endswith(".pvtu"):
+        grid = ElementTree.parse(path).find("PUnstructuredGrid")
+        assert grid is not None
+        return {
+            "arrays": {array.get("Name"): array.attrib for array in grid.iter("PDataArray")},
+            "pieces": [read(piece.attrib["Source"]) for piece in grid.iterfind("Piece")],
+        }
     mesh = meshio.read(path)
     return {
         "points": mesh.points.tolist(),

@@ -16,82 +16,110 @@ namespace fela
 ///
 /// A system A x = b becomes Cᵀ A C x = Cᵀ (b - A g), which is symmetric if A is. A constrained row keeps the
 /// magnitude of its diagonal entry and a right-hand side of zero; distribute() completes the solution.
+///
+/// Across ranks, unknowns have their global numbers, and any rank may add any constraint; if several add one
+/// for the same unknown, its owner's or else the lowest rank's holds. A DeviceVector holds local values.
+/// close(), distribute() and condense() are collective.
 class AffineConstraints
 {
 public:
   using Vector = DeviceVector<double>;
   using Matrix = CUDAWrappers::SparseMatrix<double>;
-  using Entries = std::vector<std::pair<Index, double>>;
+  using Entries = std::vector<std::pair<Offset, double>>;
 
-  /// What close() makes, on the device. It never changes.
+  struct Line
+  {
+    Entries entries;
+    double inhomogeneity = 0;
+  };
+  using Lines = std::map<Offset, Line>;
+
+  /// What close() makes, on the device. It never changes. Arrays have an entry for each local unknown.
   struct Closed
   {
+    std::shared_ptr<const Partitioner> partitioner;
     Buffer<std::uint8_t> is_constrained;
     Vector inhomogeneities; ///< g
-    Matrix weights;         ///< C with every diagonal entry stored; 0 × 0 if no constraint has entries.
+
+    /// The local unknowns and those that they refer to. On one process it is `partitioner`.
+    std::shared_ptr<const Partitioner> reach;
+    Buffer<std::uint8_t> is_constrained_in_reach;
+
+    /// C, from `reach` to the local unknowns, with each unknown's own entry stored; 0 × 0 if not
+    /// has_entries().
+    Matrix weights;
+
+    /// @name Of all ranks
+    /// @{
     std::size_t n_constraints = 0;
     bool is_homogeneous = true;
+    bool refers_to_others = false;
+    bool has_entries() const { return refers_to_others; }
+    /// @}
 
-    bool has_entries() const { return weights.m() > 0; }
     void set_zero(Vector &x) const;
-    void expand(Vector &x) const;   ///< x = C x
-    void condense(Vector &b) const; ///< b = Cᵀ b
+    void expand(Vector &x) const;   ///< x = C x, from the owned entries.
+    void condense(Vector &b) const; ///< b = Cᵀ b, with the ghosts added to their owners and zeroed.
   };
 
   explicit AffineConstraints(std::size_t n_dofs, const Executor &executor = default_executor());
-  explicit AffineConstraints(const DoFHandler &dofs) : AffineConstraints(dofs.n_dofs(), dofs.executor()) {}
+  explicit AffineConstraints(const DoFHandler &dofs) : AffineConstraints(dofs.partitioner()) {}
+  explicit AffineConstraints(std::shared_ptr<const Partitioner> unknowns);
 
   /// @name One constraint at a time, on the host. These take precedence over prescribe().
   /// @{
-  void add_constraint(Index dof, const Entries &entries, double inhomogeneity = 0);
-  void add_line(Index dof);
-  void add_entry(Index dof, Index other, double weight);
-  void set_inhomogeneity(Index dof, double value);
-  bool has_line(Index dof) const { return lines.contains(dof); }
+  void add_constraint(Offset dof, const Entries &entries, double inhomogeneity = 0);
+  void add_line(Offset dof);
+  void add_entry(Offset dof, Offset other, double weight);
+  void set_inhomogeneity(Offset dof, double value);
+  bool has_line(Offset dof) const { return lines.contains(dof); }
   /// @}
 
-  /// Fixes each flagged unknown at its entry of `values`, unless an earlier call fixed it.
+  /// Fixes each flagged unknown at its entry of `values`, unless an earlier call fixed it. Of the local
+  /// unknowns, only the owned ones count.
   void prescribe(const Buffer<std::uint8_t> &flags, const Vector &values);
 
   /// Resolves chains, so that every constraint refers to free unknowns only. A cycle is an error.
   void close();
 
-  std::size_t n_dofs() const { return n_unknowns; }
-  const Executor &executor() const { return home; }
+  const std::shared_ptr<const Partitioner> &partitioner() const { return layout; }
+  types::global_dof_index n_dofs() const { return layout->size(); }
+  std::size_t n_local_dofs() const { return layout->n_local_indices(); }
+  const Executor &executor() const { return layout->executor(); }
 
   /// @name After close()
   /// @{
   const std::shared_ptr<const Closed> &closed() const;
   std::size_t n_constraints() const { return closed()->n_constraints; }
 
-  /// Waits.
-  bool is_constrained(Index dof) const { return closed()->is_constrained.read(dof) != 0; }
+  /// For a local unknown. Waits.
+  bool is_constrained(Offset dof) const
+  {
+    return closed()->is_constrained.read(layout->global_to_local(dof)) != 0;
+  }
 
-  /// Sets the constrained entries from the free ones.
+  /// Sets the constrained entries from the free ones, and the ghosts from their owners.
   void distribute(Vector &x) const;
+  void distribute(DistributedVector<double> &x) const;
+
   void set_zero(Vector &x) const { closed()->set_zero(x); }
+  void set_zero(DistributedVector<double> &x) const;
 
-  /// b = Cᵀ b.
+  /// b = Cᵀ b. A distributed vector must have been compressed.
   void condense(Vector &b) const { closed()->condense(b); }
+  void condense(DistributedVector<double> &b) const;
 
-  /// Eliminates the constraints from a system that was assembled without them.
+  /// Eliminates the constraints from a system that was assembled without them, on one process.
   void condense(Matrix &A, Vector &b) const;
   /// @}
 
 private:
-  struct Line
-  {
-    Entries entries;
-    double inhomogeneity = 0;
-  };
-
   void require_open() const;
-  void require_unknown(Index dof) const;
-  Line &line_of(Index dof);
+  void require_unknown(Offset dof) const;
+  Line &line_of(Offset dof);
 
-  std::size_t n_unknowns;
-  Executor home;
-  std::map<Index, Line> lines;
+  std::shared_ptr<const Partitioner> layout;
+  Lines lines;
   Buffer<std::uint8_t> is_prescribed;
   Vector prescribed_values;
   std::shared_ptr<const Closed> result;

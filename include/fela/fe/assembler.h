@@ -2,6 +2,7 @@
 
 #include <fela/fe/affine_constraints.h>
 #include <fela/fe/forms.h>
+#include <fela/lac/distributed/sparse_matrix.h>
 
 #include <memory>
 #include <vector>
@@ -27,6 +28,7 @@ struct AssemblerData
 ///
 /// Every entry is summed term by term and cell by cell, so a run repeats bit for bit. The first call finds
 /// the sparsity pattern and later ones reuse it. An assembler is move-only, and serves one thread at a time.
+/// On a distributed mesh, all its calls are collective.
 class Assembler
 {
 public:
@@ -64,6 +66,13 @@ public:
 
   /// Without a matrix, prescribed values contribute nothing, as suits the residual of Newton's method.
   void assemble(Vector &b, const std::vector<Term> &terms);
+
+  /// The same across ranks. A vector keeps its partitioner if the owners are right; its ghosts become zero.
+  /// @{
+  void assemble(DistributedMatrix<double> &A, DistributedVector<double> &b, const std::vector<Term> &terms);
+  void assemble(DistributedMatrix<double> &A, const std::vector<Term> &terms);
+  void assemble(DistributedVector<double> &b, const std::vector<Term> &terms);
+  /// @}
 
 private:
   class Implementation;

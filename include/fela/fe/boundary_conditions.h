@@ -28,10 +28,13 @@ using HostFunction = FunctionRef<double(const Coordinates &point, int component)
 namespace VectorTools
 {
 /// Prescribes the unknowns on a part of the boundary: from a vector of all unknowns, as one number, or from a
-/// function. Where two parts meet, the earlier call holds.
+/// function. Where two parts meet, the earlier call holds. Collective.
 /// @{
 void interpolate_boundary_values(const DoFHandler &dofs, const BoundaryIds &ids,
                                  const DeviceVector<double> &values, AffineConstraints &constraints,
+                                 const ComponentMask &mask = {});
+void interpolate_boundary_values(const DoFHandler &dofs, const BoundaryIds &ids,
+                                 const DistributedVector<double> &values, AffineConstraints &constraints,
                                  const ComponentMask &mask = {});
 void interpolate_boundary_values(const DoFHandler &dofs, const BoundaryIds &ids, double value,
                                  AffineConstraints &constraints, const ComponentMask &mask = {});
@@ -43,7 +46,7 @@ void interpolate_boundary_values(const DoFHandler &dofs, const BoundaryIds &ids,
 namespace DoFTools
 {
 /// Makes each unknown on the boundary `second` equal to the one on `first` whose position differs only along
-/// the axis `direction`. A node without such a partner is an error.
+/// the axis `direction`. A node without such a partner is an error. Collective.
 void make_periodicity_constraints(const DoFHandler &dofs, int first, int second, int direction,
                                   AffineConstraints &constraints, const ComponentMask &mask = {});
 } // namespace DoFTools

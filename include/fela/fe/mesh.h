@@ -1,10 +1,12 @@
 #pragma once
 
 #include <fela/base/buffer.h>
+#include <fela/base/communicator.h>
 #include <fela/fe/reference_cell.h>
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -93,13 +95,27 @@ struct MeshView
   }
 };
 
+/// For each neighbouring rank, the vertices or nodes that it has too. Both ranks list them in the same order.
+using CommonNumbers = std::map<int, std::vector<Index>>;
+
 /// Triangles, quadrilaterals, both, tetrahedra or hexahedra, in an executor's memory. Every vertex belongs to
 /// a cell, and every cell has a positive Jacobian. A mesh never changes, so copies share their arrays and are
 /// cheap.
+///
+/// After GridTools::distribute(), each rank's Mesh holds its own cells, perhaps none, under local numbers.
 class Mesh
 {
 public:
   static constexpr std::size_t max_cells = std::size_t{1} << 28;
+
+  /// How a part fits into a distributed mesh. One process needs none of it.
+  struct Sharing
+  {
+    Communicator communicator;
+    CommonNumbers common_vertices;
+    std::size_t n_global_cells = 0;
+    std::set<int> boundary_ids; ///< Of all parts.
+  };
 
   /// The arrays behind a MeshView, for code that makes a valid mesh on the device.
   struct Arrays
@@ -115,6 +131,7 @@ public:
     std::map<std::string, int> material_names;
     std::map<std::string, int> boundary_names;
     std::shared_ptr<const Mesh> coarser;
+    Sharing sharing;
 
     MeshView view() const
     {
@@ -143,6 +160,12 @@ public:
   std::size_t n_vertices() const { return shared->vertices.size() / dimension(); }
   const Executor &executor() const { return shared->vertices.executor(); }
 
+  const Communicator &communicator() const { return shared->sharing.communicator; }
+  std::size_t n_global_cells() const
+  {
+    return communicator().size() == 1 ? n_cells() : shared->sharing.n_global_cells;
+  }
+
   /// Of every cell; the quadrilateral if is_mixed().
   ReferenceCell reference_cell() const { return {shared->kind}; }
   bool is_mixed() const { return shared->mixed; }
@@ -157,6 +180,9 @@ public:
   /// sorted by cell, face and id.
   const Buffer<BoundaryFace> &boundary_faces() const { return shared->boundary_faces; }
 
+  /// The ids that faces have, on any rank. Waits.
+  std::set<int> boundary_ids() const;
+
   /// The id of a named group. An unknown name is an error that lists the known ones.
   int boundary_id(const std::string &name) const;
   int material_id(const std::string &name) const;
@@ -166,7 +192,7 @@ public:
   /// parent's axes.
   const Mesh *coarser() const { return shared->coarser.get(); }
 
-  /// The sum over the cells, on their curved geometry. Waits.
+  /// The sum over the cells of all ranks, on their curved geometry. Waits.
   double volume() const;
 
   /// Whether both are copies of one mesh.

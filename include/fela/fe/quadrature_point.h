@@ -2,6 +2,7 @@
 
 #include <fela/base/atomics.h>
 #include <fela/fe/dof_handler.h>
+#include <fela/fe/local_values.h>
 #include <fela/fe/point_set.h>
 #include <fela/fe/tensor.h>
 
@@ -54,9 +55,19 @@ struct Field
   {
     require(first_component >= 0 && first_component <= dofs.n_components() - components, "an element with ",
             dofs.n_components(), " components lacks ", components, " from number ", first_component, " on");
-    vector.require_layout(dofs.n_dofs(), dofs.executor(), "the field's vector");
+    vector.require_layout(dofs.n_local_dofs(), dofs.executor(), "the field's vector");
     values = vector.data() + first_component;
   }
+
+  /// These update the vector's ghosts, which must be those of the unknowns, and so are collective.
+  /// @{
+  Field(const DoFHandler &dofs, const DistributedVector<double> &vector)
+      : Field(dofs, internal::ghosted(vector, *dofs.partitioner()))
+  {}
+  Field(const DoFHandler &dofs, const DistributedVector<double> &vector, int first_component)
+      : Field(dofs, internal::ghosted(vector, *dofs.partitioner()), first_component)
+  {}
+  /// @}
 
   DoFView space = {}; ///< Of degree 0 if there is one value for each cell.
   const Index *mesh_cells = nullptr;

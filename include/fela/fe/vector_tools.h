@@ -7,7 +7,8 @@
 #include <optional>
 
 /// From functions to vectors, and from vectors to numbers. The templates launch kernels; a function that they
-/// take is an object with a FELA_HOST_DEVICE call on a Point<dim>.
+/// take is an object with a FELA_HOST_DEVICE call on a Point<dim>. On a distributed mesh all are collective,
+/// and integrals are over the cells of all ranks.
 namespace fela
 {
 namespace internal
@@ -83,8 +84,17 @@ void interpolate(const DoFHandler &dofs, const Function &function, DeviceVector<
   parallel_for(dofs.executor(), dofs.n_nodes(), Body{function, dofs.support_points().data(), values.data()});
 }
 
+template <typename Function>
+void interpolate(const DoFHandler &dofs, const Function &function, DistributedVector<double> &values)
+{
+  DeviceVector<double> local;
+  interpolate(dofs, function, local);
+  internal::assign_owned(values, local, dofs.partitioner());
+}
+
 /// The same for plain g++: the function runs on the calling thread.
 void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DeviceVector<double> &values);
+void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DistributedVector<double> &values);
 
 /// The integral over the cells, or over a part of the boundary, of what the integrand returns for a
 /// QuadraturePoint: a double or a Tensor. Waits.
@@ -98,8 +108,8 @@ auto integrate(const Mesh &mesh, const Integrand &integrand, int n_points_1d,
   const auto total = parallel_reduce(mesh.executor(), domain.n_items() * domain.points().n_points,
                                      internal::WeightedIntegrand<Integrand>{integrand, domain.points()},
                                      Sum<std::invoke_result_t<Integrand, QuadraturePoint<dim>>>{});
-  domain.require_known_fields();
-  return total;
+  mesh.communicator().fail_together([&] { domain.require_known_fields(); });
+  return mesh.communicator().sum(total);
 }
 
 struct Norms
@@ -114,15 +124,25 @@ struct Norms
 template <typename Exact>
 Norms integrate_difference(const DoFHandler &dofs, const DeviceVector<double> &u, const Exact &exact)
 {
+  internal::require_local_values(u, *dofs.partitioner(), "the field's vector");
   const SmallVector<2> squares =
       integrate(dofs.get_mesh(), internal::SquaredErrors<Exact>{{dofs, u}, exact}, dofs.get_fe().degree + 2);
   return {std::sqrt(squares[0]), std::sqrt(squares[1])};
 }
 
+template <typename Exact>
+Norms integrate_difference(const DoFHandler &dofs, const DistributedVector<double> &u, const Exact &exact)
+{
+  return integrate_difference(dofs, internal::local_values(u, *dofs.partitioner(), "the field's vector"),
+                              exact);
+}
+
 /// @name Of a finite-element function itself; plain g++ is enough
 /// @{
 Norms compute_norms(const DoFHandler &dofs, const DeviceVector<double> &u);
+Norms compute_norms(const DoFHandler &dofs, const DistributedVector<double> &u);
 double compute_mean_value(const DoFHandler &dofs, const DeviceVector<double> &u, int component = 0);
+double compute_mean_value(const DoFHandler &dofs, const DistributedVector<double> &u, int component = 0);
 /// @}
 } // namespace VectorTools
 } // namespace fela

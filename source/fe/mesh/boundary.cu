@@ -62,6 +62,21 @@ std::vector<Offset> locate(const EntityTable &table, std::span<const MeshData::F
 }
 } // namespace
 
+std::vector<std::array<Index, 2>> neighbouring_cells(const Mesh::Arrays &mesh)
+{
+  const int n_faces = ReferenceCell{mesh.kind}.n_faces();
+  const EntityTable table = tabulate_entities(mesh, n_faces, Faces{mesh.view()});
+  const std::vector<Offset> starts = table.starts.to_host();
+  const std::vector<Mention> mentions = table.mentions.to_host();
+  std::vector<std::array<Index, 2>> pairs;
+  for (std::size_t vertex = 0; vertex + 1 < starts.size(); ++vertex)
+    for (Offset k = starts[vertex] + 1; k < starts[vertex + 1]; ++k)
+      if (mentions[k].is_same_entity(mentions[k - 1]))
+        pairs.push_back({static_cast<Index>(mentions[k - 1].slot / n_faces),
+                         static_cast<Index>(mentions[k].slot / n_faces)});
+  return pairs;
+}
+
 Buffer<BoundaryFace> sorted_faces(std::vector<BoundaryFace> faces, const Executor &executor)
 {
   std::ranges::sort(faces, {}, [](const BoundaryFace &f) { return std::tuple(f.cell, f.face, f.id); });

@@ -274,6 +274,7 @@ void reorient_cells(Mesh::Arrays &mesh)
 double Mesh::volume() const
 {
   const auto rules = internal::tabulate(arrays(), internal::gauss_points);
-  return parallel_reduce(executor(), n_cells(), internal::CellVolume{view(), rules.data()}, Sum<double>{});
+  return communicator().sum(
+      parallel_reduce(executor(), n_cells(), internal::CellVolume{view(), rules.data()}, Sum<double>{}));
 }
 } // namespace fela

@@ -201,6 +201,14 @@ std::vector<CellKind> Mesh::cell_kinds() const
   return kinds;
 }
 
+std::set<int> Mesh::boundary_ids() const
+{
+  std::set<int> ids = shared->sharing.boundary_ids;
+  for (const BoundaryFace &face : boundary_faces().to_host())
+    ids.insert(face.id);
+  return ids;
+}
+
 int Mesh::boundary_id(const std::string &name) const
 {
   return id_of(shared->boundary_names, name, "boundary");
@@ -226,6 +234,7 @@ Mesh::Arrays internal::without_arrays(const Mesh &mesh)
   shell.order = mesh.order();
   shell.material_names = mesh.arrays().material_names;
   shell.boundary_names = mesh.arrays().boundary_names;
+  shell.sharing = mesh.arrays().sharing;
   return shell;
 }
 

@@ -20,6 +20,9 @@ void check_orientation(const Mesh::Arrays &mesh);
 /// The faces that have one cell, and the listed ones, whose vertices are numbered as in the mesh.
 Buffer<BoundaryFace> find_boundary(const Mesh::Arrays &mesh, std::span<const MeshData::Face> listed);
 
+/// The two cells of each inner face. Waits.
+std::vector<std::array<Index, 2>> neighbouring_cells(const Mesh::Arrays &mesh);
+
 /// Sorts the faces, drops repetitions and uploads them.
 Buffer<BoundaryFace> sorted_faces(std::vector<BoundaryFace> faces, const Executor &executor);
 
@@ -29,7 +32,7 @@ std::string describe_vertex(const Mesh::Arrays &mesh, std::size_t vertex);
 /// As in "cell 17 at (0.5, 1)".
 std::string describe_cell(const Mesh::Arrays &mesh, std::size_t cell);
 
-/// The kind, order and names.
+/// The kind, order, names and sharing.
 Mesh::Arrays without_arrays(const Mesh &mesh);
 
 FELA_HOST_DEVICE inline void store_point(const Coordinates &point, int dimension, double *points,

@@ -1,3 +1,5 @@
+#include "fe/cell_kinds.h"
+#include "fe/mesh/common_nodes.h"
 #include "fe/mesh/entity_table.h"
 #include "fe/mesh/parts.h"
 
@@ -186,7 +188,24 @@ Buffer<BoundaryFace> refine_boundary(const Mesh &mesh)
   return sorted_faces(std::move(faces), mesh.executor());
 }
 
-Mesh refine_once(const Mesh &mesh)
+/// Where the vertices of a cell's children lie in it.
+std::vector<VertexWeights> weights_of_children(const Mesh &mesh)
+{
+  const int n_children = 1 << mesh.dimension();
+  std::vector<VertexWeights> weights;
+  for (const ReferenceCell reference : kinds_in(mesh))
+    for (int child = 0; child < n_children; ++child)
+      for (int v = 0; v < mesh.reference_cell().n_vertices(); ++v)
+      {
+        VertexWeights &of_vertex = weights.emplace_back();
+        for (int w = 0; w < reference.n_vertices() && v < reference.n_vertices(); ++w)
+          of_vertex[w] =
+              reference.shape(1, w, reference.node(child_vertex(reference, child, v))).value > 0 ? 1 : 0;
+      }
+  return weights;
+}
+
+Mesh::Arrays split_cells(const Mesh &mesh)
 {
   const Executor &executor = mesh.executor();
   const ReferenceCell reference = mesh.reference_cell();
@@ -218,14 +237,23 @@ Mesh refine_once(const Mesh &mesh)
                MakeChildren{midpoints, rules.data(), fine.cell_vertices.data(), fine.midpoints.data(),
                             fine.material_ids.data()});
   fine.boundary_faces = refine_boundary(mesh);
+  return fine;
+}
+
+Mesh refine_once(const Mesh &mesh)
+{
+  Mesh::Arrays fine;
+  mesh.communicator().fail_together([&] { fine = split_cells(mesh); });
+  fine.sharing.common_vertices = find_common_nodes(mesh, fine.cell_vertices, weights_of_children(mesh));
+  fine.sharing.n_global_cells <<= mesh.dimension();
   return Mesh(std::move(fine));
 }
 } // namespace
 
 Mesh refine_global(const Mesh &mesh, unsigned int times)
 {
-  const double n_cells =
-      static_cast<double>(mesh.n_cells()) * std::exp2(static_cast<double>(times) * mesh.dimension());
+  const double n_cells = static_cast<double>(mesh.communicator().max(mesh.n_cells())) *
+                         std::exp2(static_cast<double>(times) * mesh.dimension());
   check_mesh_size(n_cells, static_cast<double>(mesh.n_vertices()));
   return times == 0 ? mesh : refine_global(refine_once(mesh), times - 1);
 }

@@ -50,23 +50,45 @@ struct PlaceMidpoints
     internal::store_point(straight.position(cell, at), straight.dimension, midpoints, slot);
   }
 };
-} // namespace
 
-Mesh transform(const PointMap &function, const Mesh &mesh)
+Mesh::Arrays moved_cells(const PointMap &function, const Mesh &mesh)
 {
   Mesh::Arrays moved = copy_of_cells(mesh);
   moved.vertices = images(function, mesh.arrays().vertices, mesh.dimension());
   moved.midpoints = images(function, mesh.arrays().midpoints, mesh.dimension());
   internal::check_orientation(moved);
-  try
-  {
-    if (mesh.coarser() != nullptr)
-      moved.coarser = std::make_shared<const Mesh>(transform(function, *mesh.coarser()));
-  }
-  catch (const TangledCell &)
-  {
-    moved.coarser = nullptr; // too coarse to follow the new shape
-  }
+  return moved;
+}
+
+/// Null if the mesh is too coarse to follow the new shape, on any rank.
+std::shared_ptr<const Mesh> moved_if_possible(const PointMap &function, const Mesh *mesh)
+{
+  if (mesh == nullptr)
+    return nullptr;
+  Mesh::Arrays moved;
+  bool is_tangled = false;
+  mesh->communicator().fail_together([&] {
+    try
+    {
+      moved = moved_cells(function, *mesh);
+    }
+    catch (const TangledCell &)
+    {
+      is_tangled = true;
+    }
+  });
+  if (mesh->communicator().any(is_tangled))
+    return nullptr;
+  moved.coarser = moved_if_possible(function, mesh->coarser());
+  return std::make_shared<const Mesh>(std::move(moved));
+}
+} // namespace
+
+Mesh transform(const PointMap &function, const Mesh &mesh)
+{
+  Mesh::Arrays moved;
+  mesh.communicator().fail_together([&] { moved = moved_cells(function, mesh); });
+  moved.coarser = moved_if_possible(function, mesh.coarser());
   return Mesh(std::move(moved));
 }
 

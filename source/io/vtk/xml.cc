@@ -67,14 +67,22 @@ std::string xml_attribute(const std::string &text)
   return '"' + escaped + '"';
 }
 
-VtkFile::VtkFile(const std::filesystem::path &path, const std::string &data_type)
+VtkFile::VtkFile(const std::filesystem::path &path, const std::string &data_type,
+                 const std::string &its_attributes)
     : file(path), type(data_type)
 {
   write_line(R"(<?xml version="1.0"?>)");
   write_line(concatenate(R"(<VTKFile type=")", type, R"(" version="1.0" byte_order=")",
                          std::endian::native == std::endian::little ? "Little" : "Big",
                          R"(Endian" header_type="UInt64" compressor="vtkZLibDataCompressor">)"));
-  write_line('<' + type + '>');
+  write_line('<' + type + its_attributes + '>');
+}
+
+std::string VtkFile::attributes(const std::string &number_type, const std::string &name,
+                                std::size_t n_components)
+{
+  return concatenate(" type=", xml_attribute(number_type), " Name=", xml_attribute(name),
+                     n_components > 1 ? concatenate(R"( NumberOfComponents=")", n_components, '"') : "");
 }
 
 void VtkFile::write_array(const std::string &number_type, const std::string &name, std::size_t n_components,
@@ -90,9 +98,7 @@ void VtkFile::write_array(const std::string &number_type, const std::string &nam
     data += block;
   }
 
-  write_line(concatenate("<DataArray type=", xml_attribute(number_type), " Name=", xml_attribute(name),
-                         n_components > 1 ? concatenate(R"( NumberOfComponents=")", n_components, '"') : "",
-                         R"( format="binary">)"));
+  write_line("<DataArray" + attributes(number_type, name, n_components) + R"( format="binary">)");
   file.write(base64(std::as_bytes(std::span(header))));
   for (const std::string &piece : convert_pieces(std::as_bytes(std::span(data)), base64))
     file.write(piece);

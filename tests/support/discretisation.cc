@@ -1,4 +1,4 @@
-#include "fe/discretisation.h"
+#include "support/discretisation.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/fe/vector_tools.h>
