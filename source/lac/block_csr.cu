@@ -89,13 +89,13 @@ struct ReadColumn
 std::shared_ptr<const CsrPattern> merge_rows(const CsrPattern &pattern, int block_size)
 {
   const Executor &executor = pattern.executor();
-  const std::size_t n = pattern.n_rows, n_nodes = n / block_size;
+  const std::size_t n = pattern.n_columns, n_nodes = pattern.n_rows / block_size;
   CsrPattern joined{
       n_nodes, n, Buffer<Offset>(n_nodes + 1, executor),
       Buffer<Index>::wrap(const_cast<Index *>(pattern.columns.data()), pattern.n_entries(), executor)};
   parallel_for(executor, n_nodes + 1,
                TakeEvery{pattern.row_starts.data(), block_size, joined.row_starts.data()});
-  CsrPattern to_node{n, n_nodes, sequence<Offset>(n + 1, executor), sequence<Index>(n, executor)};
+  CsrPattern to_node{n, n / block_size, sequence<Offset>(n + 1, executor), sequence<Index>(n, executor)};
   parallel_for(executor, n, entrywise(DivideBy{block_size}, to_node.columns.data()));
   return multiply_patterns(joined, to_node, pattern.mean_row_length() / block_size).pattern;
 }
@@ -104,7 +104,7 @@ std::shared_ptr<const CsrPattern> merge_rows(const CsrPattern &pattern, int bloc
 std::shared_ptr<const CsrPattern> node_pattern(const std::shared_ptr<const CsrPattern> &pattern,
                                                int block_size)
 {
-  require(block_size > 0 && pattern->n_rows == pattern->n_columns && pattern->n_rows % block_size == 0, "a ",
+  require(block_size > 0 && pattern->n_rows % block_size == 0 && pattern->n_columns % block_size == 0, "a ",
           pattern->n_rows, " x ", pattern->n_columns, " matrix cannot be cut into square blocks of size ",
           block_size);
   if (block_size == 1)
@@ -116,7 +116,7 @@ std::shared_ptr<const CsrPattern> node_pattern(const std::shared_ptr<const CsrPa
   if (pattern->n_entries() % per_block == 0)
   {
     const auto nodes = std::make_shared<CsrPattern>(
-        CsrPattern{n_nodes, n_nodes, Buffer<Offset>::zeros(n_nodes + 1, executor),
+        CsrPattern{n_nodes, pattern->n_columns / block_size, Buffer<Offset>::zeros(n_nodes + 1, executor),
                    Buffer<Index>(pattern->n_entries() / per_block, executor)});
     auto is_ragged = Buffer<int>::zeros(1, executor);
     parallel_teams(executor, pattern->n_rows, Lanes::for_items(pattern->mean_row_length() / block_size),

@@ -1,340 +1,134 @@
 #include "multigrid/aggregation.h"
+#include "multigrid/roots.h"
 
-#include <fela/base/atomics.h>
-#include <fela/lac/rows.h>
-
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
-
-// A root takes all its strong neighbours, and no two roots may share one. In each round every candidate
-// claims its neighbourhood with a hashed priority, and those who keep all their claims win. The first rounds
-// admit only the highest priorities, so most nodes are ruled out before they ever claim. The nodes left
-// between the neighbourhoods then join the aggregate to which they are coupled most.
+#include <fela/base/scan_and_sort.h>
+#include <fela/lac/distributed/sparse_matrix.h>
+#include <fela/lac/kernels.h>
 
 namespace fela::multigrid
 {
 namespace
 {
-constexpr Index no_root = -1;
-constexpr int n_staged_rounds = 3;
-constexpr int n_claim_rounds = 8;
-constexpr int n_join_rounds = 3;
-
-struct Graph : PatternView
+struct Totals
 {
-  const float *weights;
-  const float *thresholds;
-
-  FELA_HOST_DEVICE bool takes_part(Index node) const
+  Index n_members;
+  Index n_roots;
+  FELA_HOST_DEVICE friend Totals operator+(Totals a, Totals b)
   {
-    return thresholds[node] < std::numeric_limits<float>::infinity();
-  }
-
-  /// Calls `use(neighbour, weight, is_strong, gather(neighbour))` for the member's share of the neighbours
-  /// that take part and have a positive weight.
-  template <typename Gather, typename Use>
-  FELA_HOST_DEVICE void for_each_neighbour(const Team &team, Index node, const Gather &gather,
-                                           const Use &use) const
-  {
-    constexpr int batch = 4; // loads in flight
-    const Offset first = begin(node);
-    const float own_threshold = thresholds[node];
-    for (Index j = team.rank, n = length(node); j < n; j += batch * team.size)
-    {
-      Index other[batch];
-      float weight[batch], threshold[batch];
-      decltype(gather(0)) gathered[batch];
-      for (int b = 0; b < batch; ++b)
-      {
-        const bool exists = j + b * team.size < n;
-        other[b] = exists ? columns[first + j + b * team.size] : node;
-        weight[b] = exists ? weights[first + j + b * team.size] : 0;
-      }
-      for (int b = 0; b < batch; ++b)
-      {
-        threshold[b] = thresholds[other[b]];
-        gathered[b] = gather(other[b]);
-      }
-      for (int b = 0; b < batch; ++b)
-        if (weight[b] > 1e-12F && threshold[b] < std::numeric_limits<float>::infinity())
-          use(other[b], weight[b], weight[b] * weight[b] >= own_threshold * threshold[b], gathered[b]);
-    }
+    return {a.n_members + b.n_members, a.n_roots + b.n_roots};
   }
 };
 
-/// Runs `step(team, node)` for the nodes where `step.is_active(node)`. Few are, so a team looks through
-/// several.
-template <typename Step>
-struct ForActiveNodes
-{
-  Step step;
-  Index n_nodes;
-  int nodes_per_team;
-
-  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t group) const
-  {
-    const auto begin = static_cast<Index>(group * nodes_per_team),
-               end = std::min(n_nodes, begin + nodes_per_team);
-    for (Index first = begin; first < end; first += team.size)
-    {
-      const bool is_active = first + team.rank < end && step.is_active(first + team.rank);
-      team.for_each_where(is_active, [&](int member) { step(team, first + member); });
-    }
-  }
-};
-
-template <typename Step>
-void for_active_nodes(const CsrPattern &nodes, const Step &step, std::size_t scratch_per_lane = 0)
-{
-  const int lanes = Lanes::for_items(nodes.mean_row_length()).size;
-  const int per_team =
-      static_cast<int>(std::clamp<std::size_t>(std::bit_floor(nodes.n_rows * lanes >> 18), 1, lanes));
-  parallel_teams(nodes.executor(), (nodes.n_rows + per_team - 1) / per_team,
-                 Lanes{lanes, lanes * scratch_per_lane},
-                 ForActiveNodes<Step>{step, static_cast<Index>(nodes.n_rows), per_team});
-}
-
-struct ClaimRound
-{
-  Graph graph;
-  int round;
-  std::uint32_t least_priority;
-  Index *roots;
-  std::uint8_t *is_ruled_out;
-  std::int64_t *claims;
-
-  /// A bijection, so that no two nodes tie.
-  FELA_HOST_DEVICE static std::uint32_t priority(Index node)
-  {
-    auto x = static_cast<std::uint32_t>(node) + 0x9e3779b9U;
-    x = (x ^ x >> 16) * 0x85ebca6bU;
-    x = (x ^ x >> 13) * 0xc2b2ae35U;
-    return x ^ x >> 16;
-  }
-
-  /// Later rounds outrank earlier ones, so claims need no clearing.
-  FELA_HOST_DEVICE std::int64_t claim_of(Index node) const
-  {
-    return std::int64_t{round + 1} << 32 | priority(node);
-  }
-};
-
-struct Claim : ClaimRound
-{
-  FELA_HOST_DEVICE bool is_active(Index node) const
-  {
-    return priority(node) >= least_priority && is_ruled_out[node] == 0 && roots[node] == no_root &&
-           graph.takes_part(node);
-  }
-
-  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
-  {
-    enum : int
-    {
-      none_strong,
-      all_free,
-      some_taken
-    };
-    int neighbours = none_strong;
-    graph.for_each_neighbour(
-        team, node, [&](Index other) { return roots[other]; },
-        [&](Index, float, bool is_strong, Index root) {
-          if (is_strong)
-            neighbours = std::max<int>(neighbours, root == no_root ? all_free : some_taken);
-        });
-    if (team.reduce(neighbours, Max<int>{}) != all_free)
-    {
-      if (team.is_leader())
-        is_ruled_out[node] = 1;
-      return;
-    }
-    graph.for_each_neighbour(
-        team, node, [](Index) { return 0; },
-        [&](Index other, float, bool is_strong, int) {
-          if (is_strong)
-            atomic_max(claims[other], claim_of(node));
-        });
-    if (team.is_leader())
-      atomic_max(claims[node], claim_of(node));
-  }
-};
-
-struct Settle : ClaimRound
-{
-  FELA_HOST_DEVICE bool is_active(Index node) const
-  {
-    return priority(node) >= least_priority && claims[node] == claim_of(node);
-  }
-
-  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
-  {
-    int n_lost = 0;
-    graph.for_each_neighbour(
-        team, node, [&](Index other) { return claims[other]; },
-        [&](Index, float, bool is_strong, std::int64_t claim) {
-          n_lost += is_strong && claim != claim_of(node);
-        });
-    if (team.reduce(n_lost, Sum<int>{}) > 0)
-      return;
-    graph.for_each_neighbour(
-        team, node, [](Index) { return 0; },
-        [&](Index other, float, bool is_strong, int) {
-          if (is_strong)
-            roots[other] = node;
-        });
-    if (team.is_leader())
-      roots[node] = node;
-  }
-};
-
-struct Join
-{
-  struct Offer
-  {
-    Index root;
-    float weight;
-  };
-  static constexpr int offers_per_lane = 8;
-
-  Graph graph;
-  bool needs_strong_coupling;
-  int most_offers;
-  const Index *roots;
-  Index *new_roots;
-
-  FELA_HOST_DEVICE bool is_active(Index node) const
-  {
-    return roots[node] == no_root && graph.takes_part(node);
-  }
-
-  FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
-  {
-    // Each member keeps the offers that it found; in a very long row, the first few will do.
-    Offer *offers = team.scratch<Offer>() + team.rank;
-    int n = 0;
-    graph.for_each_neighbour(
-        team, node, [&](Index other) { return roots[other]; },
-        [&](Index, float weight, bool is_strong, Index root) {
-          if (root != no_root && (is_strong || !needs_strong_coupling) && n + team.size <= most_offers)
-          {
-            offers[n] = {root, weight};
-            n += team.size;
-          }
-        });
-
-    Offer best{no_root, 0};
-    for (Index root = no_root;;)
-    {
-      Index next = Min<Index>::identity();
-      float weight = 0;
-      for (int i = 0; i < n; i += team.size)
-        if (offers[i].root == root)
-          weight += offers[i].weight;
-        else if (offers[i].root > root)
-          next = std::min(next, offers[i].root);
-      if (weight = team.reduce(weight, Sum<float>{}); weight > best.weight)
-        best = {root, weight};
-      if (root = team.reduce(next, Min<Index>{}); root == Min<Index>::identity())
-        break;
-    }
-    if (team.is_leader())
-      new_roots[node] = best.root;
-  }
-};
-
+template <typename Root>
 struct CountMembers
 {
-  const Index *roots;
+  const Root *roots;
+  Root first_node;
   Offset *is_member;
-  Index *is_root;
-
-  struct Totals
-  {
-    Index n_members;
-    Index n_roots;
-    FELA_HOST_DEVICE friend Totals operator+(Totals a, Totals b)
-    {
-      return {a.n_members + b.n_members, a.n_roots + b.n_roots};
-    }
-  };
+  Root *is_root;
 
   FELA_HOST_DEVICE Totals operator()(std::size_t node) const
   {
-    const Totals own{roots[node] != no_root, roots[node] == static_cast<Index>(node)};
+    const Totals own{roots[node] != no_root, roots[node] == first_node + static_cast<Root>(node)};
     is_member[node] = own.n_members;
     is_root[node] = own.n_roots;
     return own;
   }
 };
 
-struct WriteAggregate
+/// Lists the members' roots, or the numbers of those if there are any.
+template <typename Root>
+struct ListMember
 {
-  const Index *roots;
-  const Index *number_of_root;
+  const Root *roots;
+  const Root *number_of_root;
   const Offset *starts;
-  Index *columns;
+  Root *list;
 
   FELA_HOST_DEVICE void operator()(std::size_t node) const
   {
-    if (roots[node] != no_root)
-      columns[starts[node]] = number_of_root[roots[node]];
+    if (const Root root = roots[node]; root != no_root)
+      list[starts[node]] = number_of_root != nullptr ? number_of_root[root] : root;
   }
 };
 
-/// The root of each node, or no_root.
-Buffer<Index> find_roots(const CsrPattern &nodes, const Graph &graph)
+/// How many aggregates this rank owns once ranks that follow each other have pooled theirs on the first of
+/// them.
+std::size_t pooled_share(const std::vector<Offset> &rank_starts, int rank, std::size_t fewest_per_rank)
 {
-  const Executor &executor = nodes.executor();
-  auto roots = Buffer<Index>::filled_with_bytes(0xff, nodes.n_rows, executor);
-  auto is_ruled_out = Buffer<std::uint8_t>::zeros(nodes.n_rows, executor);
-  auto claims = Buffer<std::int64_t>::zeros(nodes.n_rows, executor);
-  // A small level is bound by launches, not by claims.
-  const int first_round = nodes.n_entries() < 500'000 ? n_staged_rounds : 0;
-  for (int round = first_round; round < n_claim_rounds; ++round)
+  const int n_ranks = static_cast<int>(rank_starts.size()) - 1;
+  for (int first = 0, end = 0; first <= rank; first = end)
   {
-    const double admitted =
-        round < n_staged_rounds ? std::min(1.0, std::pow(4.0, round) / (2 * nodes.mean_row_length())) : 1;
-    const ClaimRound state{graph,
-                           round,
-                           static_cast<std::uint32_t>((1 - admitted) * 0xffffffffU),
-                           roots.data(),
-                           is_ruled_out.data(),
-                           claims.data()};
-    for_active_nodes(nodes, Claim{state});
-    for_active_nodes(nodes, Settle{state});
+    const auto pooled = [&] { return static_cast<std::size_t>(rank_starts[end] - rank_starts[first]); };
+    for (++end; end < n_ranks && pooled() > 0 && pooled() < fewest_per_rank;)
+      ++end;
+    if (first == rank)
+      return pooled();
   }
+  return 0;
+}
 
-  const int most_offers = Lanes::for_items(nodes.mean_row_length()).size * Join::offers_per_lane;
-  for (int round = 0; round < n_join_rounds; ++round)
+/// Asks the roots' ranks for the numbers of their aggregates.
+LocalIndices look_up_aggregates(const Buffer<Offset> &roots, const Buffer<Offset> &roots_before,
+                                Offset n_owned_roots, const Partitioner &nodes, std::size_t fewest_per_rank)
+{
+  namespace kernel = LinearAlgebra::CUDAWrappers::kernel;
+  const Executor &executor = nodes.executor();
+  const Communicator &communicator = nodes.get_mpi_communicator();
+  const std::vector<Offset> rank_starts = communicator.prefix_sums(n_owned_roots);
+  const LocalIndices local_roots(roots, nodes.locally_owned_size(), communicator);
+
+  Buffer<Offset> numbers(local_roots.partitioner->n_local_indices(), executor);
+  executor.copy(numbers.data(), roots_before.data(), nodes.locally_owned_size() * sizeof(Offset));
+  kernel::vec_add(numbers.data(), rank_starts[communicator.rank()], nodes.locally_owned_size(), executor);
+  local_roots.partitioner->update_ghosts(numbers.data());
+
+  Buffer<Offset> aggregates(roots.size(), executor);
+  kernel::gather(aggregates.data(), local_roots.indices.data(), numbers.const_data(), roots.size(), executor);
+  return {aggregates, pooled_share(rank_starts, communicator.rank(), fewest_per_rank), communicator};
+}
+
+template <typename Root>
+OwnedRows number_aggregates(const Buffer<Root> &roots, const Partitioner &nodes,
+                            [[maybe_unused]] std::size_t fewest_per_rank)
+{
+  constexpr bool has_all_roots = std::is_same_v<Root, Index>;
+  const Executor &executor = nodes.executor();
+  const std::size_t n = nodes.locally_owned_size();
+  Buffer<Offset> starts(n + 1, executor);
+  Buffer<Root> roots_before(n + 1, executor);
+  const Totals totals =
+      parallel_reduce(executor, n,
+                      CountMembers<Root>{roots.data(), static_cast<Root>(nodes.local_range().first),
+                                         starts.data(), roots_before.data()},
+                      Sum<Totals>{});
+  counts_to_starts(starts);
+  counts_to_starts(roots_before);
+  Buffer<Root> list(totals.n_members, executor);
+  parallel_for(executor, n,
+               ListMember<Root>{roots.data(), has_all_roots ? roots_before.data() : nullptr, starts.data(),
+                                list.data()});
+
+  const auto rows = [&](Buffer<Index> columns, const Nodes &aggregates) -> OwnedRows {
+    return {std::make_shared<CsrPattern>(
+                CsrPattern{n, aggregates->n_local_indices(), std::move(starts), std::move(columns)}),
+            aggregates};
+  };
+  if constexpr (has_all_roots)
+    return rows(std::move(list), std::make_shared<Partitioner>(totals.n_roots, executor));
+  else
   {
-    const Buffer<Index> earlier = roots.clone();
-    for_active_nodes(nodes, Join{graph, round == 0, most_offers, earlier.data(), roots.data()},
-                     Join::offers_per_lane * sizeof(Join::Offer));
+    LocalIndices aggregates = look_up_aggregates(list, roots_before, totals.n_roots, nodes, fewest_per_rank);
+    return rows(std::move(aggregates.indices), aggregates.partitioner);
   }
-  return roots;
 }
 } // namespace
 
-std::shared_ptr<const CsrPattern> aggregate(const CsrPattern &nodes, const Couplings &couplings)
+OwnedRows aggregate(const CsrPattern &pattern, const Partitioner &nodes, const Couplings &couplings,
+                    std::size_t fewest_per_rank)
 {
-  const Executor &executor = nodes.executor();
-  const std::size_t n = nodes.n_rows;
-  const Buffer<Index> roots =
-      find_roots(nodes, {nodes.view(), couplings.weights.data(), couplings.thresholds.data()});
-
-  Buffer<Offset> starts(n + 1, executor);
-  Buffer<Index> number_of_root(n + 1, executor);
-  const auto totals =
-      parallel_reduce(executor, n, CountMembers{roots.data(), starts.data(), number_of_root.data()},
-                      Sum<CountMembers::Totals>{});
-  counts_to_starts(starts);
-  counts_to_starts(number_of_root);
-  Buffer<Index> columns(totals.n_members, executor);
-  parallel_for(executor, n,
-               WriteAggregate{roots.data(), number_of_root.data(), starts.data(), columns.data()});
-  return std::make_shared<CsrPattern>(
-      CsrPattern{n, static_cast<std::size_t>(totals.n_roots), std::move(starts), std::move(columns)});
+  return is_distributed(nodes)
+             ? number_aggregates(find_roots<Offset>(pattern, nodes, couplings), nodes, fewest_per_rank)
+             : number_aggregates(find_roots<Index>(pattern, nodes, couplings), nodes, fewest_per_rank);
 }
 } // namespace fela::multigrid

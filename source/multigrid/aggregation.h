@@ -4,7 +4,9 @@
 
 namespace fela::multigrid
 {
-/// Groups strongly coupled nodes. The result has a row for each node, holding its aggregate or nothing, and
-/// depends only on the input. Aggregates are numbered in the order of their roots, which keeps any locality.
-std::shared_ptr<const CsrPattern> aggregate(const CsrPattern &nodes, const Couplings &couplings);
+/// Groups strongly coupled nodes, whichever ranks own them. The result has a row for each owned node, holding
+/// its aggregate or nothing. Aggregates are numbered in the order of their roots, which keeps any locality.
+/// They belong to their roots' ranks, except that ranks with fewer than `fewest_per_rank` pool theirs.
+OwnedRows aggregate(const CsrPattern &pattern, const Partitioner &nodes, const Couplings &couplings,
+                    std::size_t fewest_per_rank);
 } // namespace fela::multigrid

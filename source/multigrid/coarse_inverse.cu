@@ -1,8 +1,12 @@
 #include "multigrid/coarse_inverse.h"
+#include "multigrid/ghost_operators.h"
+#include "multigrid/level_matrix.h"
+#include "multigrid/row_exchange.h"
 
 #include <fela/lac/block_rows.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace fela::multigrid
 {
@@ -85,19 +89,46 @@ struct Invert
     return softness;
   }
 };
+
+/// The same owners, the first of which has all other nodes as its ghosts.
+Nodes seen_whole_by_first_owner(const Partitioner &nodes)
+{
+  std::vector<Partitioner::size_type> all(nodes.in_local_range(0) ? nodes.size() : 0);
+  std::iota(all.begin(), all.end(), 0);
+  return std::make_shared<Partitioner>(nodes.locally_owned_size(), std::move(all),
+                                       nodes.get_mpi_communicator(), nodes.executor());
+}
 } // namespace
 
-CoarseInverse invert(const BlockCsr &A, const RowFacts &facts, const Buffer<double> &mass, double noise)
+template <typename Number>
+CoarseInverse<Number> invert(const BlockCsr &A, const Nodes &nodes, const RowFacts &facts,
+                             const Buffer<double> &mass, double noise)
 {
   const Executor &executor = A.executor();
-  const std::size_t n = A.n_rows();
-  Buffer<double> values(n * n, executor);
-  const double softness = internal::wait_for_result<double>(executor, [&](const auto &post) {
-    parallel_teams(
-        executor, 1, Block<1024>{Invert::scratch_bytes(n)},
-        Invert{A.view(), static_cast<int>(n), facts.scale.data(), mass.data(), noise, values.data()},
-        Max<double>{}, post);
-  });
-  return {std::move(values), softness};
+  const Nodes gathered = seen_whole_by_first_owner(*nodes);
+  const BlockCsr whole = RowExchange::to_ghosts({A.pattern, nodes}, *gathered)(A);
+  const Buffer<double> scale = with_ghosts(facts.scale, *gathered, A.height),
+                       all_mass = mass.empty() ? Buffer<double>() : with_ghosts(mass, *gathered, A.height);
+
+  // The other ranks add nothing to the result.
+  const std::size_t n = whole.n_rows();
+  const bool inverts = nodes->in_local_range(0);
+  auto values = inverts ? Buffer<double>(n * n, executor) : Buffer<double>::zeros(n * n, executor);
+  double softness = 0;
+  if (inverts)
+    softness = internal::wait_for_result<double>(executor, [&](const auto &post) {
+      parallel_teams(
+          executor, 1, Block<1024>{Invert::scratch_bytes(n)},
+          Invert{whole.view(), static_cast<int>(n), scale.data(), all_mass.data(), noise, values.data()},
+          Max<double>{}, post);
+    });
+  return {reading_ghosts(adding_ghosts(dense_operator<Number>(std::move(values), n), gathered, A.height),
+                         gathered, A.height),
+          nodes->get_mpi_communicator().max(softness)};
 }
+
+template CoarseInverse<float> invert(const BlockCsr &, const Nodes &, const RowFacts &,
+                                     const Buffer<double> &, double);
+template CoarseInverse<double> invert(const BlockCsr &, const Nodes &, const RowFacts &,
+                                      const Buffer<double> &, double);
 } // namespace fela::multigrid

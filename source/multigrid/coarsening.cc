@@ -10,9 +10,15 @@ namespace fela::multigrid
 namespace
 {
 /// A row far longer than the rest, such as a constraint on the mean, would make every coarse level dense.
-Index longest_coarsened_row(const BlockCsr &A)
+Index longest_coarsened_row(const BlockCsr &A, const Partitioner &nodes)
 {
-  return static_cast<Index>(std::min(1000 + 20 * A.pattern->mean_row_length(), 1e9));
+  return static_cast<Index>(std::min(1000 + 20 * mean_row_length(*A.pattern, nodes), 1e9));
+}
+
+/// The owned rows of the transpose, cut to the matrix's own pattern.
+BlockCsr mirror(const BlockCsr &A, const Nodes &nodes)
+{
+  return transpose(RowExchange::to_ghosts({A.pattern, nodes}, *nodes)(A), A.pattern);
 }
 
 double prolongation_damping(std::optional<double> largest_eigenvalue, bool constant_mode)
@@ -24,40 +30,50 @@ double prolongation_damping(std::optional<double> largest_eigenvalue, bool const
 }
 } // namespace
 
-std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const RowFacts &facts,
-                                           std::optional<double> largest_eigenvalue, Modes &modes)
+std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const Nodes &nodes, const RowFacts &facts,
+                                           std::optional<double> largest_eigenvalue, Modes &modes,
+                                           std::size_t fewest_rows_per_rank)
 {
   const bool is_symmetric = largest_eigenvalue.has_value();
-  const Index longest_row = longest_coarsened_row(A);
+  const Index longest_row = longest_coarsened_row(A, *nodes);
   Coarsening result;
+  result.short_rows.longest_row = longest_row;
   {
-    BlockCsr mirrored = is_symmetric ? BlockCsr() : mirror(A);
-    const auto aggregates = aggregate(*A.pattern, measure_couplings(A, is_symmetric ? nullptr : &mirrored,
-                                                                    facts, modes.is_constant(), longest_row));
+    BlockCsr mirrored = is_symmetric ? BlockCsr() : mirror(A, nodes);
+    const OwnedRows aggregates = aggregate(*A.pattern, *nodes,
+                                           measure_couplings(A, *nodes, is_symmetric ? nullptr : &mirrored,
+                                                             facts, modes.is_constant, longest_row),
+                                           fewest_rows_per_rank / modes.count + 1);
     // Unknowns may grow once, when the nodes get as many as there are modes.
-    if (aggregates->n_columns == 0 ||
-        (aggregates->n_columns * modes.count >= A.n_rows() && A.height >= modes.count))
+    const std::size_t n_coarse_rows = aggregates.columns->size() * modes.count;
+    if (n_coarse_rows == 0 || (n_coarse_rows >= nodes->size() * A.height && A.height >= modes.count))
       return std::nullopt;
 
-    Tentative tentative = tentative_prolongation(aggregates, A.height, modes, facts);
-    const double damping = prolongation_damping(largest_eigenvalue, modes.is_constant());
+    Tentative tentative = tentative_prolongation(aggregates, *nodes, A.height, modes, facts);
+    const double damping = prolongation_damping(largest_eigenvalue, modes.is_constant);
     // Without symmetry, the restriction must lean upwind as far as the prolongation leans downwind.
     if (!is_symmetric)
       result.R_transposed =
           smooth_prolongation(mirrored, facts, sum_rows(mirrored), tentative, damping, longest_row);
     mirrored = {};
     result.P = smooth_prolongation(A, facts, facts.row_sum, tentative, damping, longest_row);
+    result.P_columns = tentative.aggregates;
     modes = std::move(tentative.coarse_modes);
   }
-
-  const CsrPattern &P_pattern = *result.P.pattern;
-  result.R_pattern = transpose_pattern_alone(is_symmetric ? P_pattern : *result.R_transposed.pattern);
-  result.AP_pattern = multiply_patterns(
-      *A.pattern, P_pattern, std::max(3 * P_pattern.mean_row_length(), A.pattern->mean_row_length() / 2),
-      {nullptr, longest_row});
-  const CsrPattern &AP = *result.AP_pattern.pattern;
-  result.coarse_pattern = multiply_patterns(*result.R_pattern, AP, 5 * AP.mean_row_length());
+  result.plan_product(*A.pattern, *nodes);
   return result;
+}
+
+void Coarsening::plan_product(const CsrPattern &A, const Partitioner &nodes)
+{
+  R_pattern = transpose_pattern_alone(R_transposed.pattern ? *R_transposed.pattern : *P.pattern);
+  ghost_rows_of_P = RowExchange::to_ghosts({P.pattern, P_columns}, nodes);
+  const OwnedRows &whole_P = ghost_rows_of_P.result();
+  AP_pattern = multiply_patterns(
+      A, *whole_P.pattern, std::max(3 * P.pattern->mean_row_length(), A.mean_row_length() / 2), short_rows);
+  const CsrPattern &AP = *AP_pattern.pattern;
+  RAP_pattern = multiply_patterns(*R_pattern, AP, 5 * AP.mean_row_length());
+  coarse_rows = RowSum({RAP_pattern.pattern, whole_P.columns}, *P_columns);
 }
 
 BlockCsr Coarsening::restriction() const
@@ -67,14 +83,16 @@ BlockCsr Coarsening::restriction() const
 
 BlockCsr Coarsening::galerkin_product(const BlockCsr &R, const BlockCsr &A) const
 {
-  return multiply_values(R, multiply_values(A, P, AP_pattern, {nullptr, longest_coarsened_row(A)}),
-                         coarse_pattern);
+  BlockCsr product = multiply_values(A, ghost_rows_of_P(P), AP_pattern, short_rows);
+  product = multiply_values(R, product, RAP_pattern);
+  return coarse_rows(std::move(product));
 }
 
 std::size_t Coarsening::memory_consumption() const
 {
   // The cycle counts the patterns that it shares.
-  return P.values.bytes() + AP_pattern.pattern->bytes() +
+  return P.values.bytes() + AP_pattern.pattern->bytes() + ghost_rows_of_P.memory_consumption() +
+         coarse_rows.memory_consumption() + (is_distributed(*P_columns) ? RAP_pattern.pattern->bytes() : 0) +
          (R_transposed.pattern ? R_transposed.values.bytes() + R_transposed.pattern->bytes() : 0);
 }
 } // namespace fela::multigrid

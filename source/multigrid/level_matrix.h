@@ -26,22 +26,39 @@ struct Scaling
   }
 };
 
-/// rows(i) A[i][j] columns(j), with the pattern of A.
+inline Scaling of_right_side(const Buffer<double> &scale, bool is_inverse = false)
+{
+  return {scale.data(), true, is_inverse};
+}
+
+inline Scaling of_unknowns(const Buffer<double> &scale, bool is_inverse = false)
+{
+  return {scale.data(), false, is_inverse};
+}
+
+/// rows(i) A[i][j] columns(j), with the pattern of A. It treats ghosts like any other rows and columns.
 template <typename Number>
 std::unique_ptr<const LevelOperator<Number>> scaled_operator(const BlockCsr &A, Scaling rows,
                                                              Scaling columns);
 
-/// The same in a layout for products.
-template <typename Number>
-std::unique_ptr<const LevelOperator<Number>>
-scaled_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values, Scaling rows,
-                Scaling columns);
+/// A rank's rows of a level's matrix, with a layout for products.
+struct SquareMatrix
+{
+  std::shared_ptr<const ProductLayout> layout;
+  const double *values; ///< In the order of the layout's pattern.
+  Nodes nodes;
+  int block_size;
+};
 
-/// The scaled matrix in half precision. What rounding takes from a row's sum is put back on its diagonal, so
+/// The scaled matrix, which fetches its own ghosts.
+template <typename Number>
+std::unique_ptr<const LevelOperator<Number>> scaled_operator(const SquareMatrix &A,
+                                                             const Buffer<double> &scale);
+
+/// The same in half precision. What rounding takes from a row's sum is put back on its diagonal, so
 /// that smooth vectors keep their low energy.
 std::unique_ptr<const LevelOperator<float>>
-half_precision_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values,
-                        const Buffer<double> &scale, const Buffer<double> &row_sums);
+half_precision_operator(const SquareMatrix &A, const Buffer<double> &scale, const Buffer<double> &row_sums);
 
 /// A dense matrix, by rows. It stays in double precision.
 template <typename Number>

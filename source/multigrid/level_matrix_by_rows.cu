@@ -91,9 +91,10 @@ template <typename Number>
 std::unique_ptr<const LevelOperator<Number>> dense_operator(Buffer<double> values, std::size_t n)
 {
   const Executor executor = values.executor();
-  auto one_block = std::make_shared<CsrPattern>(
-      CsrPattern{1, 1, sequence<Offset>(2, executor), sequence<Index>(1, executor)});
-  return std::make_unique<RowOperator<double, Number>>(std::move(one_block), n, n, std::move(values));
+  const std::size_t n_blocks = n > 0 ? 1 : 0, size = std::max<std::size_t>(n, 1);
+  auto pattern = std::make_shared<CsrPattern>(CsrPattern{
+      n_blocks, n_blocks, sequence<Offset>(n_blocks + 1, executor), sequence<Index>(n_blocks, executor)});
+  return std::make_unique<RowOperator<double, Number>>(std::move(pattern), size, size, std::move(values));
 }
 
 template std::unique_ptr<const LevelOperator<float>> scaled_operator(const BlockCsr &, Scaling, Scaling);

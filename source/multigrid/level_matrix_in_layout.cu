@@ -1,10 +1,13 @@
 #include "multigrid/combine.h"
+#include "multigrid/ghost_operators.h"
+#include "multigrid/ghost_terms.h"
 #include "multigrid/level_matrix.h"
 
 #include <fela/base/half.h>
 #include <fela/lac/product.h>
 
 #include <algorithm>
+#include <optional>
 
 // Operators in a ProductLayout: the finest matrix, and large ones with short rows.
 
@@ -49,50 +52,70 @@ template <typename Stored, typename Number>
 class LayoutOperator : public LevelOperator<Number>
 {
 public:
-  LayoutOperator(const std::shared_ptr<const ProductLayout> &layout, const double *values, Scaling rows,
-                 Scaling columns)
-      : matrix(layout)
+  LayoutOperator(const SquareMatrix &A, const Buffer<double> &scale) : matrix(A.layout)
   {
-    fill_values(matrix, ScaledValue{layout->pattern->columns.data(), values, rows, columns});
+    const ScaledValue value_of{matrix.pattern().columns.data(), A.values, of_right_side(scale),
+                               of_unknowns(scale)};
+    fill_values(matrix, value_of);
+    // Tiles mean many rows, of which few reach ghosts. Only then does hiding the exchange repay a second
+    // pass.
+    if (A.layout->tiles && has_neighbours(*A.nodes))
+      ghost_terms.emplace(matrix.pattern(), value_of, A.nodes, A.block_size);
   }
 
   void apply(Number *y, const Number *x, const Combination<Number> &combination) const override
   {
-    multiply(matrix, x, Combine<Number>{y, x, combination, extra_diagonal.data()});
+    const Combine<Number> combine{y, x, combination, extra_diagonal.data()};
+    if (!ghost_terms)
+      return multiply(matrix, x, combine);
+    auto exchange = ghost_terms->fetch_ghosts(x);
+    multiply_leading(matrix, x, ghost_terms->n_owned(), combine);
+    exchange.finish();
+    ghost_terms->add_to(y, combination.product);
   }
 
-  std::size_t memory_consumption() const override { return matrix.values.bytes() + extra_diagonal.bytes(); }
+  std::size_t memory_consumption() const override
+  {
+    return matrix.values.bytes() + extra_diagonal.bytes() + (ghost_terms ? ghost_terms->bytes() : 0);
+  }
 
   ProductMatrix<Stored> matrix;
   Buffer<Number> extra_diagonal;
+  std::optional<GhostTerms<Stored, Number>> ghost_terms;
 };
+
+template <typename Stored, typename Number>
+std::unique_ptr<const LevelOperator<Number>>
+on_owned_nodes(std::unique_ptr<LayoutOperator<Stored, Number>> op, const SquareMatrix &A)
+{
+  if (op->ghost_terms)
+    return op;
+  return reading_ghosts<Number>(std::move(op), A.nodes, A.block_size);
+}
 } // namespace
 
 template <typename Number>
-std::unique_ptr<const LevelOperator<Number>>
-scaled_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values, Scaling rows,
-                Scaling columns)
+std::unique_ptr<const LevelOperator<Number>> scaled_operator(const SquareMatrix &A,
+                                                             const Buffer<double> &scale)
 {
-  return std::make_unique<LayoutOperator<Number, Number>>(layout, values, rows, columns);
+  return on_owned_nodes(std::make_unique<LayoutOperator<Number, Number>>(A, scale), A);
 }
 
 std::unique_ptr<const LevelOperator<float>>
-half_precision_operator(const std::shared_ptr<const ProductLayout> &layout, const double *values,
-                        const Buffer<double> &scale, const Buffer<double> &row_sums)
+half_precision_operator(const SquareMatrix &A, const Buffer<double> &scale, const Buffer<double> &row_sums)
 {
   const Executor &executor = scale.executor();
-  auto op = std::make_unique<LayoutOperator<Half, float>>(layout, values, Scaling{scale.data(), true, false},
-                                                          Scaling{scale.data(), false, false});
+  auto op = std::make_unique<LayoutOperator<Half, float>>(A, scale);
   Buffer<double> constant(scale.size(), executor);
   parallel_for(executor, scale.size(), entrywise(Reciprocal{}, constant.data(), scale.data()));
-  op->extra_diagonal = Buffer<float>(scale.size(), executor);
+  op->extra_diagonal = Buffer<float>(row_sums.size(), executor);
   multiply(op->matrix, constant.const_data(),
            FindLoss{scale.data(), row_sums.data(), op->extra_diagonal.data()});
-  return op;
+  return on_owned_nodes(std::move(op), A);
 }
 
-template std::unique_ptr<const LevelOperator<float>>
-scaled_operator(const std::shared_ptr<const ProductLayout> &, const double *, Scaling, Scaling);
-template std::unique_ptr<const LevelOperator<double>>
-scaled_operator(const std::shared_ptr<const ProductLayout> &, const double *, Scaling, Scaling);
+template std::unique_ptr<const LevelOperator<float>> scaled_operator(const SquareMatrix &,
+                                                                     const Buffer<double> &);
+template std::unique_ptr<const LevelOperator<double>> scaled_operator(const SquareMatrix &,
+                                                                      const Buffer<double> &);
 } // namespace fela::multigrid

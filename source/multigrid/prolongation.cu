@@ -66,29 +66,13 @@ struct FilteredJacobiStep : JacobiStep
       row.values[j] = weight * pull_of(j) + (row.node_columns[j] == own ? 1 - weight * lumped_diagonal : 0);
   }
 };
-
-struct SumRow
-{
-  BlockView<const double> A;
-  double *sums;
-
-  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t i) const
-  {
-    double sum = 0;
-    PlainRow(A, i).for_each(
-        team, [](Index) { return 0; }, [&](Index, Index, double value, int) { sum += value; });
-    sum = team.reduce(sum, Sum<double>{});
-    if (team.is_leader())
-      sums[i] = sum;
-  }
-};
 } // namespace
 
 BlockCsr smooth_prolongation(const BlockCsr &A, const RowFacts &facts, const Buffer<double> &row_sums,
                              const Tentative &tentative, double damping, Index longest_row)
 {
   const BlockCsr &T = tentative.prolongation;
-  const bool constant_mode = tentative.coarse_modes.is_constant();
+  const bool constant_mode = tentative.coarse_modes.is_constant;
   const Buffer<std::uint8_t> keeps = constant_mode ? filter_couplings(A, facts) : Buffer<std::uint8_t>();
   const EntryFilter filter{keeps.data(), longest_row};
   BlockCsr P = multiply_values(
@@ -103,12 +87,5 @@ BlockCsr smooth_prolongation(const BlockCsr &A, const RowFacts &facts, const Buf
   }
   for_each_row(P, BlockJacobiStep{step, facts.radius.data()});
   return truncate(P, tentative, facts);
-}
-
-Buffer<double> sum_rows(const BlockCsr &A)
-{
-  Buffer<double> sums(A.n_rows(), A.executor());
-  for_each_row(A, SumRow{A.view(), sums.data()});
-  return sums;
 }
 } // namespace fela::multigrid

@@ -9,6 +9,4 @@ namespace fela::multigrid
 /// `longest_row` stay empty. If A is a mirror(), `facts` are those of the original.
 BlockCsr smooth_prolongation(const BlockCsr &A, const RowFacts &facts, const Buffer<double> &row_sums,
                              const Tentative &tentative, double damping, Index longest_row);
-
-Buffer<double> sum_rows(const BlockCsr &A);
 } // namespace fela::multigrid

@@ -26,6 +26,7 @@ struct ScaleRow
   }
 };
 
+template <bool finds_radius>
 struct SumRow
 {
   BlockView<const double> A;
@@ -37,17 +38,17 @@ struct SumRow
   {
     Terms<2> sums{};
     PlainRow(A, row).for_each(
-        team, [&](Index column) { return scale[column]; },
+        team, [&](Index column) { return finds_radius ? scale[column] : 0; },
         [&](Index, Index column, double value, double column_scale) {
           sums[0] += value;
           sums[1] += column == static_cast<Index>(row) ? 0 : std::abs(value * column_scale);
         });
-    sums = team.reduce(sums, Sum<Terms<2>>{});
+    const double sum = team.reduce(sums[0], Sum<double>{});
+    const double magnitudes = finds_radius ? team.reduce(sums[1], Sum<double>{}) : 0;
     if (team.is_leader())
-    {
-      row_sum[row] = sums[0];
-      radius[row] = static_cast<float>(sums[1] * std::abs(scale[row]));
-    }
+      row_sum[row] = sum;
+    if (team.is_leader() && finds_radius)
+      radius[row] = static_cast<float>(magnitudes * std::abs(scale[row]));
   }
 };
 
@@ -107,45 +108,65 @@ struct DivideByRootOfNorm
     result = scale / std::sqrt(1.0 + radius);
   }
 };
+
+[[noreturn]] void refuse_row(const RowFacts &facts, std::size_t row, std::size_t rows_on_earlier_ranks)
+{
+  const bool is_finite = std::isfinite(facts.row_sum.read(row)) && std::isfinite(facts.radius.read(row));
+  throw InvalidInput(concatenate(
+      "multigrid cannot use row ", rows_on_earlier_ranks + row, " (counted from 0): ",
+      is_finite ? "its diagonal entry is zero" : "an entry is not finite, or dwarfs the diagonal"));
+}
 } // namespace
 
-RowFacts examine_rows(const BlockCsr &A, const Buffer<double> &mass, double noise)
+RowFacts examine_rows(const BlockCsr &A, const Partitioner &nodes, const Buffer<double> &mass, double noise)
 {
   const Executor &executor = A.executor();
+  const Communicator &communicator = nodes.get_mpi_communicator();
   const std::size_t n = A.n_rows();
-  RowFacts facts{Buffer<double>(n, executor), Buffer<double>(n, executor), Buffer<float>(n, executor)};
+  RowFacts facts{Buffer<double>(A.n_columns(), executor), Buffer<double>(n, executor),
+                 Buffer<float>(n, executor)};
   parallel_for(executor, n, ScaleRow{A.view(), mass.data(), noise, facts.scale.data()});
-  for_each_row(A, SumRow{A.view(), facts.scale.data(), facts.row_sum.data(), facts.radius.data()});
-  const Extremes extremes = parallel_reduce(
+  nodes.update_ghosts(facts.scale.data(), A.width);
+  for_each_row(A, SumRow<true>{A.view(), facts.scale.data(), facts.row_sum.data(), facts.radius.data()});
+  const Extremes own = parallel_reduce(
       executor, n, JudgeRow{facts.scale.data(), facts.row_sum.data(), facts.radius.data(), mass.data(), n},
       Sum<Extremes>{});
-  if (extremes.rows_after_fault > 0)
-  {
-    const std::size_t row = n - extremes.rows_after_fault;
-    require(mass.empty(), "multigrid cannot coarsen this matrix: a coarse level's entries overflow");
-    const bool is_finite = std::isfinite(facts.row_sum.read(row)) && std::isfinite(facts.radius.read(row));
-    throw InvalidInput(concatenate("multigrid cannot use row ", row, " (counted from 0): ",
-                                   is_finite ? "its diagonal entry is zero"
-                                             : "an entry is not finite, or dwarfs the diagonal"));
-  }
-  facts.largest_radius = extremes.radius;
-  facts.softness = extremes.softness;
+  const Extremes all = communicator.sum(own);
+  if (all.rows_after_fault > 0)
+    communicator.fail_together([&] {
+      if (own.rows_after_fault == 0)
+        return;
+      require(mass.empty(), "multigrid cannot coarsen this matrix: a coarse level's entries overflow");
+      refuse_row(facts, n - own.rows_after_fault, nodes.local_range().first * A.height);
+    });
+  facts.largest_radius = all.radius;
+  facts.softness = all.softness;
   return facts;
 }
 
-Buffer<double> restrict_mass(const BlockCsr &restriction, const Buffer<double> &mass, const RowFacts &facts)
+Buffer<double> sum_rows(const BlockCsr &A)
+{
+  Buffer<double> sums(A.n_rows(), A.executor());
+  for_each_row(A, SumRow<false>{A.view(), nullptr, sums.data(), nullptr});
+  return sums;
+}
+
+Buffer<double> restrict_mass(const BlockCsr &restriction, const Partitioner &aggregates,
+                             const Buffer<double> &mass, const RowFacts &facts)
 {
   Buffer<double> coarse_mass(restriction.n_rows(), restriction.executor());
   for_each_row(restriction,
                RestrictMass{restriction.view(), mass.data(), facts.scale.data(), coarse_mass.data()});
+  aggregates.compress(VectorOperation::add, coarse_mass.data(), restriction.height);
   return coarse_mass;
 }
 
-Buffer<double> l1_scale(const RowFacts &facts)
+Buffer<double> l1_scale(const RowFacts &facts, const Partitioner &nodes, int block_size)
 {
   Buffer<double> scale(facts.scale.size(), facts.scale.executor());
-  parallel_for(scale.executor(), scale.size(),
+  parallel_for(scale.executor(), facts.radius.size(),
                entrywise(DivideByRootOfNorm{}, scale.data(), facts.scale.data(), facts.radius.data()));
+  nodes.update_ghosts(scale.data(), block_size);
   return scale;
 }
 } // namespace fela::multigrid

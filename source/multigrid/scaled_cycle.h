@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/base/communicator.h>
 #include <fela/multigrid/cycle.h>
 
 namespace fela::multigrid
@@ -11,7 +12,11 @@ class ScaledCycle
 {
 public:
   ScaledCycle() = default;
-  ScaledCycle(std::size_t n, const Executor &executor) : right_side(n, executor), unit(1, executor) {}
+
+  /// For `n` owned entries, which are the first of a scale.
+  ScaledCycle(std::size_t n, const Executor &executor, Communicator communicator = {})
+      : ranks(std::move(communicator)), right_side(n, executor), unit(1, executor)
+  {}
 
   template <typename Inner, typename Number>
   void apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst, const Number *src);
@@ -19,6 +24,7 @@ public:
   std::size_t memory_consumption() const { return right_side.bytes(); }
 
 private:
+  Communicator ranks;
   Buffer<double> right_side; // has room for either precision
   Buffer<double> unit;
 };

@@ -21,6 +21,7 @@ struct StartVector
   const float *radius;
   float largest_radius;
   float bulk_weight;
+  std::size_t first_row;
   Number *start;
 
   FELA_HOST_DEVICE void operator()(std::size_t row) const
@@ -28,7 +29,7 @@ struct StartVector
     float weight = (1 + radius[row]) / (1 + largest_radius);
     for (int squaring = 0; squaring < 4; ++squaring)
       weight *= weight;
-    start[row] = static_cast<Number>(hash_to_unit_interval(row) * (bulk_weight + weight));
+    start[row] = static_cast<Number>(hash_to_unit_interval(first_row + row) * (bulk_weight + weight));
   }
 };
 
@@ -43,25 +44,30 @@ struct AsMatrix
 };
 
 template <typename Number>
-double estimate_largest_eigenvalue(const LevelOperator<Number> &matrix, const RowFacts &facts, unsigned steps)
+double estimate_largest_eigenvalue(const LevelOperator<Number> &matrix, const RowFacts &facts, unsigned steps,
+                                   const Communicator &communicator)
 {
   const std::size_t n = facts.radius.size();
+  const std::vector<std::size_t> rank_starts = communicator.prefix_sums(n);
   DeviceVector<Number> start(Buffer<Number>(n, facts.radius.executor()));
   parallel_for(start.executor(), n,
                StartVector<Number>{facts.radius.data(), static_cast<float>(facts.largest_radius),
-                                   1 / std::sqrt(static_cast<float>(n)), start.data()});
-  const double estimate = internal::run_lanczos<Number>({AsMatrix<Number>{matrix}, start},
-                                                        {PreconditionIdentity(), start}, start, steps)
-                              .largest;
+                                   1 / std::sqrt(static_cast<float>(rank_starts.back())),
+                                   rank_starts[communicator.rank()], start.data()});
+  const AsMatrix<Number> as_matrix{matrix};
+  const PreconditionIdentity identity;
+  OperatorRef<Number> A(as_matrix, start), M(identity, start);
+  A.communicator = M.communicator = communicator;
+  const double estimate = internal::run_lanczos(A, M, start, steps).largest;
   return std::max(estimate, 1.0); // the diagonal is 1
 }
 } // namespace
 
 template <typename Number>
 Smoother chebyshev_smoother(const LevelOperator<Number> &matrix, const RowFacts &facts, bool is_finest,
-                            bool constant_mode, bool takes_no_risk)
+                            bool constant_mode, bool takes_no_risk, const Communicator &communicator)
 {
-  const double estimate = estimate_largest_eigenvalue(matrix, facts, is_finest ? 5 : 7);
+  const double estimate = estimate_largest_eigenvalue(matrix, facts, is_finest ? 5 : 7, communicator);
   const double gershgorin = 1 + facts.largest_radius;
   const double upper =
       takes_no_risk ? gershgorin : std::min(gershgorin, (is_finest ? 1.15 : 1.12) * estimate);
@@ -74,6 +80,8 @@ Smoother chebyshev_smoother(const LevelOperator<Number> &matrix, const RowFacts 
   return {chebyshev_weights(degree, std::min(0.3, upper / 4), upper), estimate};
 }
 
-template Smoother chebyshev_smoother(const LevelOperator<float> &, const RowFacts &, bool, bool, bool);
-template Smoother chebyshev_smoother(const LevelOperator<double> &, const RowFacts &, bool, bool, bool);
+template Smoother chebyshev_smoother(const LevelOperator<float> &, const RowFacts &, bool, bool, bool,
+                                     const Communicator &);
+template Smoother chebyshev_smoother(const LevelOperator<double> &, const RowFacts &, bool, bool, bool,
+                                     const Communicator &);
 } // namespace fela::multigrid

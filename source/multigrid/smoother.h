@@ -18,7 +18,7 @@ struct Smoother
 /// bound, which costs steps, and else a margin above the estimate.
 template <typename Number>
 Smoother chebyshev_smoother(const LevelOperator<Number> &matrix, const RowFacts &facts, bool is_finest,
-                            bool constant_mode, bool takes_no_risk);
+                            bool constant_mode, bool takes_no_risk, const Communicator &communicator = {});
 
 /// For a nonsymmetric matrix scaled by l1_scale().
 inline Smoother l1_jacobi_smoother(bool takes_no_risk)

@@ -149,11 +149,11 @@ struct FilterRow
 };
 } // namespace
 
-Couplings measure_couplings(const BlockCsr &A, const BlockCsr *mirrored, const RowFacts &facts,
-                            bool constant_mode, Index longest_row)
+Couplings measure_couplings(const BlockCsr &A, const Partitioner &nodes, const BlockCsr *mirrored,
+                            const RowFacts &facts, bool constant_mode, Index longest_row)
 {
   Couplings couplings{Buffer<float>(A.pattern->n_entries(), A.executor()),
-                      Buffer<float>(A.pattern->n_rows, A.executor())};
+                      Buffer<float>(A.pattern->n_columns, A.executor())};
   const MeasureRow common{A.view(),
                           mirrored != nullptr ? mirrored->values.data() : nullptr,
                           facts.scale.data(),
@@ -168,6 +168,7 @@ Couplings measure_couplings(const BlockCsr &A, const BlockCsr *mirrored, const R
   else
     parallel_teams(A.executor(), A.pattern->n_rows, Lanes::for_items(A.pattern->mean_row_length(), 1),
                    MeasureBlockRow{common});
+  nodes.update_ghosts(couplings.thresholds.data());
   return couplings;
 }
 

@@ -11,14 +11,14 @@ namespace fela::multigrid
 struct Couplings
 {
   Buffer<float> weights;    ///< For each entry of the node pattern; 0 on the diagonal.
-  Buffer<float> thresholds; ///< Infinite for a node that takes no part in coarsening.
+  Buffer<float> thresholds; ///< With ghosts. Infinite for a node that takes no part in coarsening.
 };
 
 /// A weight is minus the trace of the scaled block, so only couplings opposite in sign to the diagonal count.
 /// With `mirrored`, the matrix's mirror(), the symmetric part is judged. Nodes with more than `longest_row`
 /// neighbours take no part.
-Couplings measure_couplings(const BlockCsr &A, const BlockCsr *mirrored, const RowFacts &facts,
-                            bool constant_mode, Index longest_row);
+Couplings measure_couplings(const BlockCsr &A, const Partitioner &nodes, const BlockCsr *mirrored,
+                            const RowFacts &facts, bool constant_mode, Index longest_row);
 
 /// Flags the entries of a scalar matrix that smoothing the prolongation uses: the diagonal and the row's
 /// larger couplings. Leaving the rest out keeps the coarse levels sparse, and stretched cells' false

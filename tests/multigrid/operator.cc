@@ -1,4 +1,4 @@
-#include "multigrid/boxes.h"
+#include "support/boxes.h"
 #include "support/data.h"
 
 #include <gmock/gmock.h>

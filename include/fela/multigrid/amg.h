@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/lac/distributed/sparse_matrix.h>
 #include <fela/lac/operator_ref.h>
 #include <fela/lac/sparse_matrix.h>
 
@@ -10,6 +11,7 @@
 
 namespace fela
 {
+/// Of all ranks together.
 struct AMGStatistics
 {
   /// Of the cycle: a finest matrix in half precision with float below it, all float, or all double.
@@ -26,6 +28,7 @@ struct AMGStatistics
     std::size_t entries;
     std::size_t prolongation_entries; ///< From this level to the finer one.
     std::size_t smoothing_steps;      ///< 0 on a level that is solved exactly.
+    std::size_t ranks = 1;            ///< That own rows of it.
   };
 
   /// All levels' entries, and rows, over those of the finest.
@@ -40,6 +43,9 @@ struct AMGStatistics
 /// is one V-cycle: a fixed linear operator, symmetric and definite if the matrix is, that suits any Krylov
 /// method. It works in as low a precision as the matrix allows, keeps no reference to the matrix, and has
 /// work vectors of its own, so one thread at a time may apply it.
+///
+/// With a distributed matrix, set-up, update and application are collective, and bad input on one rank throws
+/// on all. Each rank must own whole nodes, and gives the coordinates and modes of those alone.
 template <typename Number = double>
 class PreconditionAMG
 {
@@ -70,6 +76,7 @@ public:
 
   PreconditionAMG();
   explicit PreconditionAMG(const Matrix &A, const AdditionalData &data = {});
+  explicit PreconditionAMG(const DistributedMatrix<Number> &A, const AdditionalData &data = {});
   PreconditionAMG(PreconditionAMG &&) noexcept;
   PreconditionAMG &operator=(PreconditionAMG &&) noexcept;
   ~PreconditionAMG();
@@ -77,11 +84,14 @@ public:
   /// Throws InvalidInput for data that does not fit the matrix, and naming the row for a zero on the
   /// diagonal.
   void initialize(const Matrix &A, const AdditionalData &data = {});
+  void initialize(const DistributedMatrix<Number> &A, const AdditionalData &data = {});
 
   /// For new values in the same pattern. It keeps the transfers and recomputes every level's matrix and
   /// smoother, so call initialize() again once the values have changed enough to cost steps.
   void update(const Matrix &A);
+  void update(const DistributedMatrix<Number> &A);
 
+  /// Across ranks, a DeviceVector stands for the rank's own entries.
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
@@ -100,17 +110,21 @@ public:
   std::size_t n() const { return m(); }
   const AMGStatistics &statistics() const;
 
-  /// In bytes, without what is shared with the matrix.
+  /// This rank's, in bytes, without what is shared with the matrix.
   std::size_t memory_consumption() const;
 
   /// A table of the levels, then the complexities, precision and memory.
   void print(std::ostream &out) const;
 
-  static constexpr bool is_replayable() { return true; }
+  bool is_replayable() const;
+  static constexpr bool works_on_owned_entries = true;
 
 private:
   struct State;
 
+  void set_up(const Matrix &rows, const std::shared_ptr<const Partitioner> &columns,
+              const AdditionalData &data);
+  void recompute(const Matrix &rows, const Partitioner &columns);
   State &initialised() const;
   void apply(Vector &dst, const Vector &src) const;
   void require_symmetry() const;

@@ -1,4 +1,4 @@
-#include "multigrid/boxes.h"
+#include "support/boxes.h"
 
 #include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "multigrid/ghosts.h"
+
+#include <fela/lac/matrix_product.h>
+
+#include <optional>
+
+/// Whole rows of a matrix on their way between ranks. The patterns travel once, when a plan is made, and
+/// values at each call. All of it is collective. On one process a plan hands back what it is given.
+namespace fela::multigrid
+{
+/// Puts rows from other ranks behind a rank's own. Their columns may bring in further ghosts.
+class RowExchange
+{
+public:
+  RowExchange() = default;
+
+  /// From a row for each of the owned `nodes` to one for each local node.
+  static RowExchange to_ghosts(const OwnedRows &rows, const Partitioner &nodes);
+
+  /// From a row for each of the local `nodes` to those of owners_of_pieces().
+  static RowExchange to_owners(const OwnedRows &rows, const Partitioner &nodes);
+
+  /// The result may refer to the values of A.
+  BlockCsr operator()(const BlockCsr &A) const;
+
+  const OwnedRows &result() const { return extended; }
+  std::size_t memory_consumption() const;
+
+private:
+  RowExchange(const OwnedRows &rows, const Route &row_route, Buffer<Index> rows_to_send);
+
+  OwnedRows extended;
+  std::optional<Route> entry_route;
+  Buffer<Index> sent_rows;
+  Buffer<Offset> sent_starts;
+  EntryMap received_order;
+};
+
+/// Adds the rows of ghosts to their owners', in the order of the ranks.
+class RowSum
+{
+public:
+  RowSum() = default;
+
+  /// `rows` has one for each of the local `nodes`.
+  RowSum(const OwnedRows &rows, const Partitioner &nodes);
+
+  BlockCsr operator()(BlockCsr A) const;
+
+  /// It has no ghosts but those that its entries need.
+  const OwnedRows &result() const { return sum; }
+  std::size_t memory_consumption() const;
+
+private:
+  RowExchange exchange;
+  std::shared_ptr<const CsrPattern> pieces;
+  ProductPattern product;
+  OwnedRows sum;
+};
+} // namespace fela::multigrid
