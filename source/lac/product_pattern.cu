@@ -1,4 +1,5 @@
 #include "lac/longest_row.h"
+#include "lac/product_on_host.h"
 #include "lac/row_merge.h"
 
 #include <fela/base/atomics.h>
@@ -252,6 +253,8 @@ ProductPattern multiply_patterns(const CsrPattern &A, const CsrPattern &B, doubl
   require(A.n_columns == B.n_rows, "cannot multiply ", A.n_rows, " x ", A.n_columns, " by ", B.n_rows, " x ",
           B.n_columns);
   const Executor &executor = A.executor();
+  if (executor.kind() == Executor::Kind::host)
+    return internal::multiply_patterns_on_host(A, B, filter);
   const std::size_t n = A.n_rows;
   const bool merges = internal::RowMerge::suits(A, B);
   const Index longest_of_A = merges ? internal::longest_row(A) : 0;

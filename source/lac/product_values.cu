@@ -1,3 +1,4 @@
+#include "lac/product_on_host.h"
 #include "lac/row_merge.h"
 
 #include <algorithm>
@@ -259,9 +260,11 @@ BlockCsr multiply_values(const BlockCsr &A, const BlockCsr &B, const ProductPatt
   require(A.width == B.height, "cannot multiply blocks of width ", A.width, " by blocks of height ",
           B.height);
   BlockCsr C(product.pattern, A.height, B.width);
+  if (A.executor().kind() == Executor::Kind::host)
+    internal::multiply_values_on_host(A, B, filter, C);
   // Merging reads each entry of B by itself, which only suits short rows.
-  if (A.is_scalar() && B.is_scalar() && B.mean_row_length() < 7 &&
-      internal::RowMerge::suits(*A.pattern, *B.pattern))
+  else if (A.is_scalar() && B.is_scalar() && B.mean_row_length() < 7 &&
+           internal::RowMerge::suits(*A.pattern, *B.pattern))
   {
     const int lanes = internal::lanes_to_merge(A.mean_row_length());
     internal::for_each_merged_row(

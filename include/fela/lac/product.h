@@ -80,7 +80,8 @@ void multiply_leading(const ProductMatrix<Stored> &A, const Number *x, std::size
                           static_cast<Index>(pattern.n_rows),
                           static_cast<Index>(n_leading),
                           epilogue,
-                          op};
+                          op,
+                          executor.kind() == Executor::Kind::host};
     return parallel_teams(executor, tiles->n_tiles(),
                           Block<TileLayout::tile_rows>{Product::scratch_bytes(*tiles)}, product, op, finish);
   }

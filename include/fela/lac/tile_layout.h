@@ -106,11 +106,11 @@ public:
     }
   }
 
-private:
-  // No load is wider than 16 bytes, so a group of doubles lies in two halves.
+  /// No load is wider than 16 bytes, so a group of doubles lies in two halves.
   template <typename T>
   static constexpr int per_pack = sizeof(T) == 8 ? 2 : group;
 
+private:
   template <typename T>
   FELA_HOST_DEVICE Offset position(int g, int j) const
   {

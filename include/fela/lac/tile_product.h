@@ -7,6 +7,11 @@
 
 namespace fela::internal
 {
+/// A tile's row sums by one host thread, which reads each slice from end to end, not row by row.
+template <typename Stored, typename Number>
+void sum_tile_on_host(const TileLayout::View &layout, std::size_t tile, const Stored *values, const Number *x,
+                      Index n_columns, Number *staged, Number *sums);
+
 /// The product of one tile.
 template <typename Stored, typename Number, typename Epilogue, typename Operator>
 struct TileProduct
@@ -23,6 +28,7 @@ struct TileProduct
   Index n_columns; ///< Those that x has.
   Epilogue epilogue;
   Operator op;
+  bool is_on_plain_host; ///< The asynchronous host runs the GPU's schedule.
 
   static std::size_t scratch_bytes(const TileLayout &tiles)
   {
@@ -35,6 +41,22 @@ struct TileProduct
     Number *staged = sums + tile_rows;
     const auto first_row = static_cast<Index>(tile * tile_rows);
 
+    sum_rows(team, tile, staged, sums);
+
+    auto total = op.identity();
+    for (int i = team.rank; i < tile_rows; i += team.size)
+      if (first_row + i < n_rows)
+        accumulate(op, total, epilogue, first_row + i, sums[i]);
+    return total;
+  }
+
+  FELA_HOST_DEVICE void sum_rows(const Team &team, std::size_t tile, Number *staged, Number *sums) const
+  {
+#ifndef __CUDA_ARCH__
+    if (is_on_plain_host)
+      return sum_tile_on_host(layout, tile, values, x, n_columns, staged, sums);
+#endif
+    const auto first_row = static_cast<Index>(tile * tile_rows);
     // Doubles take so many registers that few tiles are resident, so memory must not idle while one stages.
     if constexpr (sizeof(Stored) == 8)
       for (int slice = team.rank; slice < TileLayout::slices_per_tile; slice += team.size)
@@ -50,12 +72,6 @@ struct TileProduct
       sums[layout.row_of_slot[first_row + slot]] =
           sum_row(SlicedRow(layout.slice_starts, tile, slot), staged);
     team.sync();
-
-    auto total = op.identity();
-    for (int i = team.rank; i < tile_rows; i += team.size)
-      if (first_row + i < n_rows)
-        accumulate(op, total, epilogue, first_row + i, sums[i]);
-    return total;
   }
 
   // Both loops below issue a batch of loads before they use any, so that the latencies overlap.
