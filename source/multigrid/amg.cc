@@ -233,9 +233,9 @@ std::size_t PreconditionAMG<Number>::m() const
 }
 
 template <typename Number>
-bool PreconditionAMG<Number>::is_replayable() const
+Communicator PreconditionAMG<Number>::get_mpi_communicator() const
 {
-  return !state || !multigrid::is_distributed(*state->given.columns);
+  return state ? state->given.columns->get_mpi_communicator() : Communicator();
 }
 
 template <typename Number>
@@ -256,7 +256,7 @@ void PreconditionAMG<Number>::print(std::ostream &out) const
   const AMGStatistics &facts = statistics();
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  const bool shows_ranks = !is_replayable();
+  const bool shows_ranks = get_mpi_communicator().size() > 1;
   text << "level        rows       entries  prolongation  smoothing" << (shows_ranks ? "  ranks\n" : "\n");
   for (std::size_t depth = 0; const auto &level : facts.levels)
   {

@@ -1,6 +1,5 @@
 #include "multigrid/scaled_cycle.h"
-
-#include <fela/lac/kernels.h>
+#include "solvers/global_sums.h"
 
 #include <cmath>
 
@@ -13,15 +12,13 @@ struct ScaledSize
   FELA_HOST_DEVICE double operator()(double value, double scale) const { return std::abs(value * scale); }
 };
 
-FELA_HOST_DEVICE double unit_for(double largest)
-{
-  return largest > 0x1p-1000 && largest < 0x1p1000 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
-}
-
 struct ChooseUnit
 {
   double *unit;
-  FELA_HOST_DEVICE void operator()(double largest) const { *unit = unit_for(largest); }
+  FELA_HOST_DEVICE void operator()(double largest) const
+  {
+    *unit = largest > 0x1p-1000 && largest < 0x1p1000 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+  }
 };
 
 struct Enter
@@ -52,14 +49,8 @@ void ScaledCycle::apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, 
   const Executor &executor = unit.executor();
   const std::size_t n = right_side.size();
   auto *b = reinterpret_cast<Inner *>(right_side.data());
-  const auto sizes = entrywise(ScaledSize{}, src, scale.data());
-  if (ranks.size() == 1)
-    parallel_reduce(executor, n, sizes, Max<double>{}, ChooseUnit{unit.data()});
-  else
-  {
-    const double agreed = unit_for(ranks.max(parallel_reduce(executor, n, sizes, Max<double>{})));
-    LinearAlgebra::CUDAWrappers::kernel::set(unit.data(), agreed, 1, executor);
-  }
+  internal::GlobalSums(ranks, executor)
+      .reduce(n, entrywise(ScaledSize{}, src, scale.data()), Max<double>{}, ChooseUnit{unit.data()});
   parallel_for(executor, n, entrywise(Enter{unit.data()}, b, src, scale.data()));
   parallel_for(executor, n, entrywise(Leave{unit.data()}, dst, cycle.apply(b), scale.data()));
 }

@@ -116,7 +116,8 @@ public:
   /// A table of the levels, then the complexities, precision and memory.
   void print(std::ostream &out) const;
 
-  bool is_replayable() const;
+  Communicator get_mpi_communicator() const;
+  bool is_replayable() const { return get_mpi_communicator().size() == 1; }
   static constexpr bool works_on_owned_entries = true;
 
 private:
