@@ -54,6 +54,20 @@ if(TARGET test-driver AND TARGET fela-command)
   add_dependencies(test-driver fela-command)
 endif()
 
+if(FELA_WITH_MPI)
+  list(JOIN fela_mpirun_environment " " variables)
+  list(JOIN MPIEXEC_PREFLAGS " " flags)
+  set_source_files_properties(driver/command.cc PROPERTIES
+    COMPILE_DEFINITIONS "FELA_MPIRUN=\"${variables} ${MPIEXEC_EXECUTABLE} ${flags} ${MPIEXEC_NUMPROC_FLAG}\"")
+
+  fela_add_program(one-rank-fails one_rank_fails.cc ${PROJECT_SOURCE_DIR}/source/driver/command/job.cc)
+  target_link_libraries(one-rank-fails PRIVATE fela-internals)
+  add_test(NAME driver.one-rank-fails
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 ${MPIEXEC_PREFLAGS} $<TARGET_FILE:one-rank-fails>)
+  set_tests_properties(driver.one-rank-fails PROPERTIES LABELS "driver;mpi" TIMEOUT 60
+    ENVIRONMENT "${fela_mpirun_environment}" PASS_REGULAR_EXPRESSION "fela: on rank 2: out of luck")
+endif()
+
 fela_add_program(run-unless-device-is-missing run_unless_device_is_missing.cc)
 
 fela_find_sources(benchmark_sources performance)

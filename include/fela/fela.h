@@ -17,7 +17,7 @@
 #include <fela/io/matrix_market.h>
 #include <fela/io/picture.h>
 #include <fela/lac/block_linear_operator.h>
-#include <fela/lac/distributed/sparse_matrix.h>
+#include <fela/lac/distributed/distribution.h>
 #include <fela/lac/permutation.h>
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>

@@ -1,4 +1,5 @@
 #include "base/ranks.h"
+#include "base/shared_errors.h"
 
 #include <fela/base/communicator.h>
 
@@ -42,7 +43,7 @@ struct Failure
     case Kind::device_error:
       throw DeviceError(message);
     case Kind::out_of_memory:
-      throw OutOfMemory(message);
+      throw internal::OutOfMemoryOnAllRanks(message);
     default:
       throw Error(message);
     }

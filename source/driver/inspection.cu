@@ -16,7 +16,7 @@ namespace fela
 namespace
 {
 template <typename Number>
-using Matrix = CUDAWrappers::SparseMatrix<Number>;
+using Matrix = DistributedMatrix<Number>;
 
 struct TakeMagnitude
 {
@@ -62,12 +62,13 @@ struct MakeProbes
   const Number *scales;
   Number *u;
   Number *v;
+  std::size_t first_index;
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
     const double weight = 1 / std::sqrt(double{scales[i]});
-    u[i] = static_cast<Number>(weight * hash_to_unit_interval(2 * i));
-    v[i] = static_cast<Number>(weight * hash_to_unit_interval(2 * i + 1));
+    u[i] = static_cast<Number>(weight * hash_to_unit_interval(2 * (first_index + i)));
+    v[i] = static_cast<Number>(weight * hash_to_unit_interval(2 * (first_index + i) + 1));
   }
 };
 
@@ -78,10 +79,10 @@ struct Findings
   double squares = 0;   ///< Of the terms of both sums.
   double smallest_scale = std::numeric_limits<double>::infinity();
   double largest_scale = 0;
-  Index zero_diagonals = 0;
-  Index negative_diagonals = 0;
-  Index decoupled_rows = 0;
-  Index weak_rows = 0; ///< Whose entries far exceed the scale, or are not finite.
+  Offset zero_diagonals = 0;
+  Offset negative_diagonals = 0;
+  Offset decoupled_rows = 0;
+  Offset weak_rows = 0; ///< Whose entries far exceed the scale, or are not finite.
 
   FELA_HOST_DEVICE friend Findings operator+(const Findings &a, const Findings &b)
   {
@@ -115,25 +116,30 @@ template <typename Number>
 Findings probe(const Matrix<Number> &A, const DeviceVector<Number> &diagonal,
                const DeviceVector<Number> &scales)
 {
-  const auto work_vector = [&] { return DeviceVector<Number>(Buffer<Number>(A.m(), A.executor())); };
+  const std::size_t n = scales.size();
+  const auto work_vector = [&] { return DeviceVector<Number>(Buffer<Number>(n, A.executor())); };
   auto u = work_vector(), v = work_vector(), Au = work_vector(), Av = work_vector();
-  parallel_for(A.executor(), A.m(), MakeProbes<Number>{scales.data(), u.data(), v.data()});
+  parallel_for(
+      A.executor(), n,
+      MakeProbes<Number>{scales.data(), u.data(), v.data(), A.row_partitioner()->local_range().first});
   A.vmult(Au, u);
   A.vmult(Av, v);
-  return parallel_reduce(
-      A.executor(), A.m(),
+  return A.get_mpi_communicator().sum(parallel_reduce(
+      A.executor(), n,
       ExamineRow<Number>{diagonal.data(), scales.data(), u.data(), v.data(), Au.data(), Av.data()},
-      Sum<Findings>{});
+      Sum<Findings>{}));
 }
 
 template <typename Number>
 void require_finite_entries(const Matrix<Number> &A)
 {
-  DeviceVector<Number> zeros(A.m(), A.executor()), product = zeros;
+  const std::size_t n = A.local().m();
+  DeviceVector<Number> zeros(n, A.executor()), product = zeros;
   A.vmult(product, zeros);
   const std::size_t row =
-      parallel_reduce(A.executor(), A.m(), FirstNotFinite<Number>{product.data()}, Min<std::size_t>{});
-  require(row >= A.m(), "row ", row, " of the matrix (counted from 0) has an entry that is not finite");
+      parallel_reduce(A.executor(), n, FirstNotFinite<Number>{product.data()}, Min<std::size_t>{});
+  A.get_mpi_communicator().require(row >= n, "row ", A.row_partitioner()->local_range().first + row,
+                                   " of the matrix (counted from 0) has an entry that is not finite");
 }
 } // namespace
 
@@ -143,13 +149,17 @@ Inspection<Number> inspect(const Matrix<Number> &A, unsigned block_size)
   require(A.m() == A.n(), "cannot solve with a ", A.m(), " x ", A.n(), " matrix: it is not square");
   require(block_size == 0 || A.m() % block_size == 0, "the block size ", block_size, " does not divide the ",
           A.m(), " rows");
-  const DeviceVector<Number> diagonal = A.diagonal();
-  DeviceVector<Number> scales(Buffer<Number>(A.m(), A.executor()));
-  parallel_for(A.executor(), A.m(), entrywise(TakeMagnitude{}, scales.data(), diagonal.data()));
+  const Partitioner &rows = *A.row_partitioner();
+  require(block_size == 0 || internal::owns_whole_nodes(rows, block_size),
+          "each rank must own whole nodes of ", block_size, " unknowns");
+  const CsrMatrix<Number> &csr = A.local().csr();
+  const DeviceVector<Number> diagonal = A.owned_diagonal();
+  DeviceVector<Number> scales(Buffer<Number>(diagonal.size(), A.executor()));
+  parallel_for(A.executor(), scales.size(), entrywise(TakeMagnitude{}, scales.data(), diagonal.data()));
   Findings found = probe(A, diagonal, scales);
   if (found.weak_rows > 0)
   {
-    for_each_row(*A.csr().pattern, FindLargestEntry<Number>{A.csr().view(), scales.data()});
+    for_each_row(*csr.pattern, FindLargestEntry<Number>{csr.view(), scales.data()});
     found = probe(A, diagonal, scales);
   }
   if (!std::isfinite(found.squares))
@@ -162,10 +172,18 @@ Inspection<Number> inspect(const Matrix<Number> &A, unsigned block_size)
   facts.negative_diagonals = found.negative_diagonals;
   facts.decoupled_rows = found.decoupled_rows;
   facts.scale_ratio = std::max(1.0, found.largest_scale / found.smallest_scale);
-  facts.block_size = block_size > 0 ? block_size : internal::find_block_size(*A.csr().pattern);
+  facts.block_size = block_size > 0 ? block_size : internal::find_block_size(*csr.pattern, rows);
   return {facts, std::move(scales)};
 }
 
+template <typename Number>
+Inspection<Number> inspect(const CUDAWrappers::SparseMatrix<Number> &A, unsigned block_size)
+{
+  return inspect(internal::on_one_process(A), block_size);
+}
+
+template Inspection<float> inspect(const CUDAWrappers::SparseMatrix<float> &, unsigned);
+template Inspection<double> inspect(const CUDAWrappers::SparseMatrix<double> &, unsigned);
 template Inspection<float> inspect(const Matrix<float> &, unsigned);
 template Inspection<double> inspect(const Matrix<double> &, unsigned);
 } // namespace fela

@@ -1,3 +1,4 @@
+#include "base/shared_errors.h"
 #include "driver/residuals.h"
 #include "driver/strategy.h"
 
@@ -48,6 +49,7 @@ public:
       }
       catch (const OutOfMemory &shortage)
       {
+        rethrow_unless_shared(shortage, system.ranks());
         report.attempts.back().outcome = shortage.what();
         if (x_is_zero)
           x = 0;
@@ -98,7 +100,8 @@ private:
   void drop_null_space_from_b()
   {
     for (const Vector &direction : system.null_space.basis())
-      report.dropped_part = std::hypot(report.dropped_part, direction * *b / b_norms.plain);
+      report.dropped_part =
+          std::hypot(report.dropped_part, system.ranks().sum(direction * *b) / b_norms.plain);
     projected_b.reinit(*b, true);
     system.null_space.project(projected_b, *b);
     b = &projected_b;
@@ -217,6 +220,12 @@ private:
 
 template <typename Number>
 LinearSolver<Number>::LinearSolver(const Matrix &A, SolverSettings<std::type_identity_t<Number>> settings)
+    : LinearSolver(internal::on_one_process(A), std::move(settings))
+{}
+
+template <typename Number>
+LinearSolver<Number>::LinearSolver(const DistributedMatrix<Number> &A,
+                                   SolverSettings<std::type_identity_t<Number>> settings)
     : state(std::make_unique<internal::Strategy<Number>>(A, std::move(settings)))
 {}
 
@@ -239,15 +248,32 @@ internal::Strategy<Number> &LinearSolver<Number>::strategy() const
 template <typename Number>
 SolveReport LinearSolver<Number>::solve(Vector &x, const Vector &b)
 {
-  const Matrix &A = strategy().system.matrix;
-  b.require_layout(A.m(), A.executor(), "the right-hand side");
-  x.require_layout(A.m(), A.executor(), "the solution vector");
-  require(x.size() == 0 || x.data() != b.data(), "the solution cannot overwrite the right-hand side");
+  const Matrix &A = strategy().system.matrix.local();
+  strategy().system.ranks().fail_together([&] {
+    b.require_layout(A.m(), A.executor(), "the right-hand side");
+    x.require_layout(A.m(), A.executor(), "the solution vector");
+    require(x.size() == 0 || x.data() != b.data(), "the solution cannot overwrite the right-hand side");
+  });
   return internal::Solve<Number>(strategy(), x, b).run();
 }
 
 template <typename Number>
+SolveReport LinearSolver<Number>::solve(DistributedVector<Number> &x, const DistributedVector<Number> &b)
+{
+  const Partitioner &rows = *strategy().system.matrix.row_partitioner();
+  b.require_owners(rows, "the right-hand side");
+  x.require_owners(rows, "the solution vector");
+  return solve(VectorAccess<DistributedVector<Number>>::flat(x), b.owned());
+}
+
+template <typename Number>
 void LinearSolver<Number>::update(const Matrix &A)
+{
+  update(internal::on_one_process(A));
+}
+
+template <typename Number>
+void LinearSolver<Number>::update(const DistributedMatrix<Number> &A)
 {
   strategy().update(A);
 }

@@ -1,5 +1,7 @@
 #include "driver/method.h"
 
+#include "driver/gathered_factors.h"
+
 #include <fela/multigrid/amg.h>
 #include <fela/preconditioners/chebyshev.h>
 #include <fela/preconditioners/ic.h>
@@ -8,7 +10,6 @@
 #include <fela/preconditioners/jacobi.h>
 #include <fela/solvers/solver_bicgstab.h>
 #include <fela/solvers/solver_cg.h>
-#include <fela/solvers/solver_direct.h>
 #include <fela/solvers/solver_gmres.h>
 #include <fela/solvers/solver_minres.h>
 
@@ -19,7 +20,7 @@ namespace fela::internal
 namespace
 {
 template <typename Number>
-using Matrix = CUDAWrappers::SparseMatrix<Number>;
+using Matrix = DistributedMatrix<Number>;
 
 /// Stands in for a matrix, so that PreconditionJacobi divides by the row scales.
 template <typename Number>
@@ -28,13 +29,15 @@ struct RowScales
   using value_type = Number;
   DeviceVector<Number> diagonal() const { return system.in_working_order(system.inspection.row_scales); }
 
+  const Communicator &get_mpi_communicator() const { return system.ranks(); }
+
   const System<Number> &system;
 };
 
 template <typename Number>
-CUDAWrappers::SolverDirect<Number> factorise(const System<Number> &system, std::size_t memory_limit)
+CUDAWrappers::SolverDirect<Number> factorise(const CUDAWrappers::SparseMatrix<Number> &A,
+                                             const MatrixFacts &facts, std::size_t memory_limit)
 {
-  const Matrix<Number> &A = system.working_matrix();
   const auto factorise_by = [&](const char *type) {
     typename CUDAWrappers::SolverDirect<Number>::AdditionalData data(type);
     data.memory_limit = memory_limit;
@@ -43,7 +46,7 @@ CUDAWrappers::SolverDirect<Number> factorise(const System<Number> &system, std::
     return factors;
   };
 
-  if (system.facts().looks_definite() && system.facts().negative_diagonals == 0)
+  if (facts.looks_definite() && facts.negative_diagonals == 0)
     try
     {
       return factorise_by("Cholesky");
@@ -79,7 +82,8 @@ PreconditionAMG<Number> make_multigrid(const System<Number> &system, bool full_p
 template <typename Number>
 EliminationOrder elimination_order(const Matrix<Number> &A)
 {
-  return A.executor().is_cuda() && A.m() > 10'000 ? EliminationOrder::multicolour : EliminationOrder::natural;
+  return A.executor().is_cuda() && A.local().m() > 10'000 ? EliminationOrder::multicolour
+                                                          : EliminationOrder::natural;
 }
 
 template <typename Number>
@@ -109,7 +113,7 @@ struct Method<Number>::Parts
                CUDAWrappers::PreconditionIC<Number>, PreconditionChebyshev<Matrix<Number>>,
                PreconditionAMG<Number>>
       preconditioner;
-  CUDAWrappers::SolverDirect<Number> factors;
+  GatheredFactors<Number> factors;
   NullSpace<Number> null_space; ///< In the working order.
 };
 
@@ -117,7 +121,7 @@ template <typename Number>
 Method<Number>::Method(const System<Number> &solved_system, const Recipe &chosen_recipe)
     : system(solved_system), recipe(chosen_recipe), parts(std::make_unique<Parts>())
 {
-  parts->null_space = NullSpace<Number>(system.in_working_order(system.null_space.basis()));
+  parts->null_space = NullSpace<Number>(system.in_working_order(system.null_space.basis()), system.ranks());
   set_up();
 }
 
@@ -140,7 +144,10 @@ void Method<Number>::set_up()
   if (recipe.solver == SolverKind::direct)
   {
     system.announce("factorising");
-    parts->factors = factorise(system, std::min(recipe.factor_bytes, system.memory_left()));
+    parts->factors = {A, [&](const CUDAWrappers::SparseMatrix<Number> &whole) {
+                        return factorise(whole, system.facts(),
+                                         std::min(recipe.factor_bytes, system.memory_left()));
+                      }};
     return;
   }
   system.announce("setting up ", name_of(recipe.preconditioner));
@@ -185,8 +192,9 @@ RunResult Method<Number>::run(const Recipe &how, double reduction, Vector &x, co
   if (!system.order)
     return run_in_working_order(how, reduction, x, b);
   Vector renumbered_x(x.size(), x.executor());
-  const RunResult result = run_in_working_order(how, reduction, renumbered_x, system.order->apply(b));
-  system.order->undo(x, renumbered_x);
+  const RunResult result =
+      run_in_working_order(how, reduction, renumbered_x, system.order->unknowns.apply(b));
+  system.order->unknowns.undo(x, renumbered_x);
   return result;
 }
 

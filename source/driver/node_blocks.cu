@@ -42,16 +42,21 @@ struct CompareWithPreviousRow
 };
 } // namespace
 
-unsigned find_block_size(const CsrPattern &pattern)
+bool owns_whole_nodes(const Partitioner &rows, unsigned block_size)
+{
+  return std::ranges::all_of(rows.rank_starts(), [&](auto start) { return start % block_size == 0; });
+}
+
+unsigned find_block_size(const CsrPattern &pattern, const Partitioner &rows)
 {
   const std::size_t n_samples = std::min(pattern.n_rows, most_runs * run_length);
   const std::size_t run_distance =
       std::max<std::size_t>(pattern.n_rows / (most_runs * run_length), 1) * run_length;
-  const Votes votes = parallel_reduce(pattern.executor(), n_samples,
-                                      CompareWithPreviousRow{pattern.view(), run_distance}, Sum<Votes>{});
+  const Votes votes = rows.get_mpi_communicator().sum(parallel_reduce(
+      pattern.executor(), n_samples, CompareWithPreviousRow{pattern.view(), run_distance}, Sum<Votes>{}));
   unsigned best = 1;
   for (int m = 2; m <= largest_block; ++m)
-    if (pattern.n_rows % m == 0 && votes[m] < votes[static_cast<int>(best)] && votes[m] <= votes[0] / 8)
+    if (owns_whole_nodes(rows, m) && votes[m] < votes[static_cast<int>(best)] && votes[m] <= votes[0] / 8)
       best = m;
   return best;
 }

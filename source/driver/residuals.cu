@@ -50,7 +50,11 @@ template <typename Number>
 struct FlipSignsAtRandom
 {
   Number *x;
-  FELA_HOST_DEVICE void operator()(std::size_t i) const { x[i] = hash(i) % 2 == 0 ? x[i] : -x[i]; }
+  std::size_t first_index;
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    x[i] = hash(first_index + i) % 2 == 0 ? x[i] : -x[i];
+  }
 };
 } // namespace
 
@@ -58,9 +62,9 @@ template <typename Number>
 StartNorms measure_start(const System<Number> &system, const DeviceVector<Number> &x,
                          const DeviceVector<Number> &b)
 {
-  const ThreeNorms sums = parallel_reduce(
+  const ThreeNorms sums = system.ranks().sum(parallel_reduce(
       b.executor(), b.size(),
-      entrywise(MeasureStart{}, x.data(), b.data(), system.inspection.row_scales.data()), Sum<ThreeNorms>{});
+      entrywise(MeasureStart{}, x.data(), b.data(), system.inspection.row_scales.data()), Sum<ThreeNorms>{}));
   return {{sums.plain.root(), sums.scaled.root()}, sums.other.root()};
 }
 
@@ -70,10 +74,10 @@ Residual measure_residual(const System<Number> &system, DeviceVector<Number> &r,
 {
   r.reinit(b, true);
   system.matrix.vmult(r, x);
-  const ThreeNorms sums =
+  const ThreeNorms sums = system.ranks().sum(
       parallel_reduce(b.executor(), b.size(),
                       entrywise(SubtractProduct{}, r.data(), b.data(), system.inspection.row_scales.data()),
-                      Sum<ThreeNorms>{});
+                      Sum<ThreeNorms>{}));
   return {{sums.plain.root(), sums.scaled.root()}, sums.other.root()};
 }
 
@@ -82,7 +86,9 @@ template <typename Number>
 Norms estimate_round_off(const System<Number> &system, const DeviceVector<Number> &x)
 {
   DeviceVector<Number> flipped = x, terms(x.size(), x.executor());
-  parallel_for(x.executor(), x.size(), FlipSignsAtRandom<Number>{flipped.data()});
+  parallel_for(
+      x.executor(), x.size(),
+      FlipSignsAtRandom<Number>{flipped.data(), system.matrix.row_partitioner()->local_range().first});
   system.matrix.vmult(terms, flipped);
   const Norms norms = measure_start(system, x, terms).b;
   constexpr double error = 4 * std::numeric_limits<Number>::epsilon();

@@ -1,9 +1,11 @@
 #include "driver/strategy.h"
 
+#include "base/shared_errors.h"
+
 namespace fela::internal
 {
 template <typename Number>
-Strategy<Number>::Strategy(const CUDAWrappers::SparseMatrix<Number> &A, SolverSettings<Number> settings)
+Strategy<Number>::Strategy(const DistributedMatrix<Number> &A, SolverSettings<Number> settings)
     : system(A, std::move(settings)), plan(make_plan())
 {
   prepare();
@@ -12,12 +14,13 @@ Strategy<Number>::Strategy(const CUDAWrappers::SparseMatrix<Number> &A, SolverSe
 template <typename Number>
 Plan Strategy<Number>::make_plan() const
 {
-  return internal::make_plan(system.facts(), system.settings, system.matrix.executor().is_cuda(),
+  return internal::make_plan(system.facts(), system.settings,
+                             system.ranks().any(system.matrix.executor().is_cuda()),
                              !system.null_space.empty());
 }
 
 template <typename Number>
-void Strategy<Number>::update(const CUDAWrappers::SparseMatrix<Number> &A)
+void Strategy<Number>::update(const DistributedMatrix<Number> &A)
 {
   system.update(A);
   if (Plan new_plan = make_plan(); new_plan == plan && ready)
@@ -46,10 +49,13 @@ template <typename Number>
 void Strategy<Number>::set_up()
 {
   if (recipe().solver != SolverKind::direct)
-    if (const std::size_t bytes = estimate_bytes(recipe(), system.facts(), sizeof(Number));
-        bytes > system.memory_left())
-      throw OutOfMemory(concatenate("it needs about ", bytes, " bytes, and the memory budget leaves ",
-                                    system.memory_left()));
+    system.ranks().fail_together([&] {
+      const MatrixFacts own_part{system.n_owned(), system.matrix.local().n_nonzero_elements()};
+      if (const std::size_t bytes = estimate_bytes(recipe(), own_part, sizeof(Number));
+          bytes > system.memory_left())
+        throw OutOfMemory(concatenate("it needs about ", bytes, " bytes, and the memory budget leaves ",
+                                      system.memory_left()));
+    });
   if (!ready || !ready->serves(recipe()))
     ready.emplace(system, recipe());
 }
@@ -72,6 +78,7 @@ void Strategy<Number>::try_to(FunctionRef<void()> work)
   }
   catch (const OutOfMemory &error)
   {
+    rethrow_unless_shared(error, system.ranks());
     pass_over(error);
   }
 }

@@ -14,9 +14,9 @@ template <typename Number>
 class Strategy
 {
 public:
-  Strategy(const CUDAWrappers::SparseMatrix<Number> &A, SolverSettings<Number> settings);
+  Strategy(const DistributedMatrix<Number> &A, SolverSettings<Number> settings);
 
-  void update(const CUDAWrappers::SparseMatrix<Number> &A);
+  void update(const DistributedMatrix<Number> &A);
 
   /// Sets up the current recipe, or the first after it that can be. Returns false if none is left.
   bool prepare();

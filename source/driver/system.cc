@@ -1,5 +1,7 @@
 #include "driver/system.h"
 
+#include "base/shared_errors.h"
+
 #include <fela/lac/product_matrix.h>
 
 #include <algorithm>
@@ -11,8 +13,8 @@ template <typename Number>
 System<Number>::System(const Matrix &A, SolverSettings<Number> user_settings)
     : settings(std::move(user_settings)), matrix(A.share()), inspection(inspect(A, settings.block_size))
 {
-  check_settings();
-  null_space = NullSpace<Number>(std::move(settings.null_space));
+  ranks().fail_together([&] { check_settings(); });
+  null_space = NullSpace<Number>(std::move(settings.null_space), ranks());
   if (settings.renumber ? *settings.renumber : renumbering_may_pay())
     renumber();
 }
@@ -23,9 +25,9 @@ void System<Number>::check_settings() const
   require(settings.tolerance >= 0 && std::isfinite(settings.tolerance), "the tolerance cannot be ",
           settings.tolerance);
   for (const Vector &v : settings.null_space)
-    v.require_layout(matrix.m(), matrix.executor(), "a vector of the null space");
+    v.require_layout(n_owned(), matrix.executor(), "a vector of the null space");
   for (const Vector &v : settings.near_null_space)
-    v.require_layout(matrix.m(), matrix.executor(), "a vector of the near null space");
+    v.require_layout(n_owned(), matrix.executor(), "a vector of the near null space");
   if (const std::size_t n = settings.coordinates.size(); n > 0)
   {
     require(n == 2 * n_nodes() || n == 3 * n_nodes(), "there are ", n, " coordinates, but a block size of ",
@@ -41,10 +43,11 @@ bool System<Number>::renumbering_may_pay() const
   // Smaller vectors stay in the caches. A matrix with zeros on the diagonal keeps its order, so that messages
   // about them name the user's rows.
   constexpr std::size_t fewest_rows = 200'000;
-  const ProductLayout &layout = *matrix.product_form().layout;
+  const ProductLayout &layout = *matrix.local().product_form().layout;
   const bool has_long_rows = !layout.strips.piece_sums.empty();
-  return facts().rows >= fewest_rows && !layout.tiles && !has_long_rows && facts().zero_diagonals == 0 &&
-         settings.solver != SolverKind::direct && 6 * matrix.memory_consumption() <= settings.memory_budget;
+  return facts().zero_diagonals == 0 && settings.solver != SolverKind::direct &&
+         ranks().any(n_owned() >= fewest_rows && !layout.tiles && !has_long_rows) &&
+         ranks().all(6 * matrix.memory_consumption() <= settings.memory_budget);
 }
 
 template <typename Number>
@@ -53,18 +56,17 @@ void System<Number>::renumber()
   announce("renumbering");
   try
   {
-    Permutation nodes = order_for_locality(*matrix.csr().pattern, facts().block_size);
-    Permutation unknowns = nodes.with_blocks(facts().block_size);
-    Matrix copy(unknowns.apply(matrix.csr()));
-    if (!settings.renumber && !copy.product_form().layout->tiles)
+    Renumbering found(matrix, facts().block_size);
+    typename Matrix::Local rows;
+    ranks().fail_together([&] { rows.reinit(found.apply(matrix.local().csr())); });
+    if (!settings.renumber && !ranks().any(rows.product_form().layout->tiles.has_value()))
       return;
-    renumbered = std::move(copy);
-    order = std::move(unknowns);
-    if (settings.coordinates.size() > 0)
-      node_order = std::move(nodes);
+    renumbered = Matrix(std::move(rows), found.partitioner);
+    order = std::move(found);
   }
-  catch (const OutOfMemory &)
+  catch (const OutOfMemory &shortage)
   {
+    rethrow_unless_shared(shortage, ranks());
     if (settings.renumber)
       throw;
   }
@@ -73,12 +75,14 @@ void System<Number>::renumber()
 template <typename Number>
 void System<Number>::update(const Matrix &A)
 {
-  require(have_same_pattern(*A.csr().pattern, *matrix.csr().pattern),
-          "update() needs the pattern that the solver was made for; make a new solver for another one");
+  ranks().require(
+      A.column_partitioner()->is_compatible(*matrix.column_partitioner()) &&
+          have_same_pattern(*A.local().csr().pattern, *matrix.local().csr().pattern),
+      "update() needs the pattern that the solver was made for; make a new solver for another one");
   inspection = inspect(A, facts().block_size);
   matrix = A.share();
   if (order)
-    renumbered.update_values(order->apply(A.csr()).values);
+    renumbered.update_values(order->apply(A.local().csr()).values);
 }
 
 template <typename Number>
@@ -95,7 +99,7 @@ template <typename Number>
 auto System<Number>::working_coordinates() const -> Vector
 {
   const Vector &given = settings.coordinates;
-  return node_order ? node_order->with_blocks(given.size() / n_nodes()).apply(given) : given;
+  return order && given.size() > 0 ? order->nodes.with_blocks(given.size() / n_nodes()).apply(given) : given;
 }
 
 template <typename Number>

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "driver/renumbering.h"
+
 #include <fela/driver/inspection.h>
 #include <fela/driver/settings.h>
-#include <fela/lac/permutation.h>
 #include <fela/solvers/null_space.h>
 
 #include <optional>
@@ -10,12 +11,12 @@
 namespace fela::internal
 {
 /// The user's matrix with what is known about it, and the matrix that methods work on: the same one, or a
-/// renumbered copy.
+/// renumbered copy. One process is the case with no ghosts, and vectors are the entries that a rank owns.
 template <typename Number>
 class System
 {
 public:
-  using Matrix = CUDAWrappers::SparseMatrix<Number>;
+  using Matrix = DistributedMatrix<Number>;
   using Vector = DeviceVector<Number>;
 
   System(const Matrix &A, SolverSettings<Number> user_settings);
@@ -24,8 +25,10 @@ public:
   void update(const Matrix &A);
 
   const MatrixFacts &facts() const { return inspection.facts; }
+  const Communicator &ranks() const { return matrix.get_mpi_communicator(); }
+  std::size_t n_owned() const { return matrix.local().m(); }
   const Matrix &working_matrix() const { return order ? renumbered : matrix; }
-  Vector in_working_order(const Vector &v) const { return order ? order->apply(v) : v; }
+  Vector in_working_order(const Vector &v) const { return order ? order->unknowns.apply(v) : v; }
   std::vector<Vector> in_working_order(const std::vector<Vector> &vectors) const;
   Vector working_coordinates() const;
 
@@ -38,15 +41,14 @@ public:
   Matrix matrix;
   Inspection<Number> inspection;
   NullSpace<Number> null_space;
-  std::optional<Permutation> order; ///< Of the unknowns.
+  std::optional<Renumbering> order;
 
 private:
-  std::size_t n_nodes() const { return facts().rows / facts().block_size; }
+  std::size_t n_nodes() const { return n_owned() / facts().block_size; }
   void check_settings() const;
   bool renumbering_may_pay() const;
   void renumber();
 
-  std::optional<Permutation> node_order; // only with coordinates
   Matrix renumbered;
 };
 } // namespace fela::internal

@@ -166,6 +166,52 @@ TEST_F(Command, UsesTheHostWithoutAGpuUnlessOneIsAskedFor)
   expect_refusal("solve T3.mtx --device cuda", "cannot use a GPU", "CUDA_VISIBLE_DEVICES=");
 }
 
+#ifdef FELA_MPIRUN
+TEST_F(Command, SolvesUnderMpirunWithOneReport)
+{
+  const HostMatrix A = poisson_3d(6, 2).renumbered(random_permutation(432, 2));
+  const Values b = random_values(2 * 432);
+  write("A.mtx", A);
+  write("b.mtx", b, 2);
+  write("xy.mtx", random_values(432), 2);
+  EXPECT_EQ(run("solve A.mtx --rhs b.mtx --coordinates xy.mtx --output x.mtx --json", FELA_MPIRUN " 4"), 0)
+      << err;
+  const json report = json::parse(out);
+  EXPECT_EQ(report.at("ranks"), 4);
+  EXPECT_EQ(report.at("rows"), 432);
+  EXPECT_EQ(report.at("block_size"), 2);
+  const Values x = solution();
+  ASSERT_EQ(x.size(), b.size());
+  EXPECT_LE(A.relative_residual({x.begin() + 432, x.end()}, {b.begin() + 432, b.end()}), 1e-8);
+
+  EXPECT_EQ(run("solve T3.mtx --output x.mtx", FELA_MPIRUN " 4"), 0) << err;
+  EXPECT_LE(distance(solution(), {1.5, 2, 1.5}), 1e-12);
+}
+
+TEST_F(Command, ReportsAnErrorOnceUnderMpirun)
+{
+  const auto expect_once = [&](const std::string &arguments, int status, const char *message) {
+    EXPECT_EQ(run(arguments, FELA_MPIRUN " 2"), status);
+    EXPECT_THAT(err, HasSubstr(message));
+    EXPECT_EQ(err.find(message), err.rfind(message)) << err;
+  };
+  expect_once("solve absent.mtx", 2, "absent.mtx");
+  expect_once("solve T3.mtx --solver magic", 2, "magic");
+  HostMatrix A = five_point(10).renumbered(random_permutation(100));
+  A(77, 77) = 0;
+  write("A.mtx", A);
+  expect_once("solve A.mtx --preconditioner jacobi", 1, "row 77");
+}
+
+TEST_F(Command, SharesTheCoresAmongTheRanksOfANode)
+{
+  EXPECT_EQ(run("info --device host", "env -u OMP_NUM_THREADS OMPI_COMM_WORLD_LOCAL_SIZE=4096"), 0);
+  EXPECT_THAT(out, HasSubstr("host (1 thread)"));
+  EXPECT_EQ(run("info --device host", "OMP_NUM_THREADS=3 OMPI_COMM_WORLD_LOCAL_SIZE=4096"), 0);
+  EXPECT_THAT(out, HasSubstr("host (3 threads)"));
+}
+#endif
+
 TEST_F(Command, DrawsAMatrix)
 {
   EXPECT_EQ(run("info T3.mtx --picture a.png"), 0);

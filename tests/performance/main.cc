@@ -1,4 +1,7 @@
+#include "base/launcher.h"
 #include "performance/benchmark.h"
+
+#include <fela/base/communicator.h>
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
@@ -60,15 +63,22 @@ int run_program(int argc, char **argv)
   app.add_flag("--json", json, "Print one JSON list");
   CLI11_PARSE(app, argc, argv);
 
+  std::optional<Utilities::MPI::MPI_InitFinalize> mpi;
+  if (internal::launcher::has_started_this_process())
+    mpi.emplace(argc, argv);
+  const bool prints = Communicator::world().rank() == 0;
+
   auto rows = nlohmann::ordered_json::array();
-  const Run run{default_executor(), seed, problems,
-                [&](const Row &row) { json ? rows.push_back(to_json(row)) : print_row(row); }};
-  if (!json)
+  const Run run{default_executor(), seed, problems, [&](const Row &row) {
+                  if (prints)
+                    json ? rows.push_back(to_json(row)) : print_row(row);
+                }};
+  if (prints && !json)
     std::printf("%-40s %11s  %-26s %11s %7s\n", run.executor.name().c_str(), "us", "baseline", "us",
                 "speedup");
   for (const std::string &name : names)
     suites().at(name).run(run);
-  if (json)
+  if (prints && json)
     std::cout << rows.dump(2) << '\n';
   return 0;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/sparse_matrix.h>
+#include <fela/lac/distributed/sparse_matrix.h>
 
 #include <string>
 
@@ -47,4 +47,18 @@ struct Inspection
 /// pattern. Throws InvalidInput naming a row with an entry that is not finite.
 template <typename Number>
 Inspection<Number> inspect(const CUDAWrappers::SparseMatrix<Number> &A, unsigned block_size = 0);
+
+/// Collective. All ranks get the same facts, and the scales of their own rows.
+template <typename Number>
+Inspection<Number> inspect(const DistributedMatrix<Number> &A, unsigned block_size = 0);
+
+namespace internal
+{
+/// The same matrix as the case of one process, without a copy.
+template <typename Number>
+DistributedMatrix<Number> on_one_process(const CUDAWrappers::SparseMatrix<Number> &A)
+{
+  return {A.share(), std::make_shared<Partitioner>(A.n(), A.executor())};
+}
+} // namespace internal
 } // namespace fela

@@ -2,7 +2,7 @@
 
 #include <fela/driver/report.h>
 #include <fela/driver/settings.h>
-#include <fela/lac/sparse_matrix.h>
+#include <fela/lac/distributed/sparse_matrix.h>
 
 #include <memory>
 
@@ -28,6 +28,11 @@ public:
   /// matrix is not square or not finite, or the settings do not fit it.
   explicit LinearSolver(const Matrix &A, SolverSettings<std::type_identity_t<Number>> settings = {});
 
+  /// Across ranks every call is collective, and all get the same report. A DeviceVector, in the settings too,
+  /// then stands for the entries that the rank owns, and the memory budget is for each rank.
+  explicit LinearSolver(const DistributedMatrix<Number> &A,
+                        SolverSettings<std::type_identity_t<Number>> settings = {});
+
   LinearSolver(LinearSolver &&) noexcept;
   LinearSolver &operator=(LinearSolver &&) noexcept;
   ~LinearSolver();
@@ -36,9 +41,11 @@ public:
   /// 10 of it with each row divided by its scale. Otherwise it throws SolveFailure, a NoConvergence, and
   /// leaves a finite iterate in x. The next solve starts with the method that succeeded.
   SolveReport solve(Vector &x, const Vector &b);
+  SolveReport solve(DistributedVector<Number> &x, const DistributedVector<Number> &b);
 
   /// Takes new values in the same pattern, and reuses what it can of the set-up.
   void update(const Matrix &A);
+  void update(const DistributedMatrix<Number> &A);
 
   const MatrixFacts &facts() const;
 

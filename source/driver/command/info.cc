@@ -26,12 +26,18 @@ Json describe_build(const Executor &executor)
 #else
   constexpr bool with_cuda = false;
 #endif
+#ifdef FELA_WITH_MPI
+  constexpr bool with_mpi = true;
+#else
+  constexpr bool with_mpi = false;
+#endif
   Json devices = Json::array();
   for (int number = 0; number < n_cuda_devices(); ++number)
     devices.push_back(concatenate("cuda:", number, ' ', Executor::cuda(number).name()));
   devices.push_back(Executor::host().name());
   return {{"version", FELA_VERSION},
           {"built_with_cuda", with_cuda},
+          {"built_with_mpi", with_mpi},
           {"device", executor.name()},
           {"memory_bytes", executor.total_memory()},
           {"devices", devices}};

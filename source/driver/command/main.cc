@@ -1,4 +1,5 @@
 #include "driver/command/commands.h"
+#include "driver/command/job.h"
 
 #include <CLI/CLI.hpp>
 
@@ -86,30 +87,44 @@ ExitStatus run(int argc, char **argv)
   InfoOptions info_options;
   const CLI::App &solve_command = add_solve(program, solve_options);
   add_info(program, info_options);
+  const Communicator ranks = Communicator::world();
+  std::optional<CLI::ParseError> objection; // a call for help is one too
   try
   {
     program.parse(argc, argv);
   }
   catch (const CLI::ParseError &error)
   {
-    return program.exit(error) == 0 ? success : bad_input;
+    objection = error;
   }
+  if (const int first = ranks.min(objection ? ranks.rank() : ranks.size()); first < ranks.size())
+    return ranks.broadcast(ranks.rank() == first ? program.exit(*objection) : 0, first) == 0 ? success
+                                                                                             : bad_input;
 
-  const ExitStatus status = solve_command.parsed() ? solve(solve_options) : info(info_options);
-  require(std::cout.flush().good(), "cannot write to standard output");
+  ExitStatus status = solve_command.parsed() ? solve(solve_options) : success;
+  ranks.fail_together([&] {
+    if (!solve_command.parsed() && ranks.rank() == 0)
+      status = info(info_options);
+    require(std::cout.flush().good(), "cannot write to standard output");
+  });
   return status;
 }
 } // namespace
 } // namespace fela::command
 
 int main(int argc, char **argv)
-try
 {
-  return fela::command::run(argc, argv);
-}
-catch (const std::exception &error)
-{
-  std::cerr << "fela: " << error.what() << '\n';
-  return dynamic_cast<const fela::OutOfMemory *>(&error) != nullptr ? fela::command::not_solved
-                                                                    : fela::command::bad_input;
+  using namespace fela::command;
+  const Job job(argc, argv);
+  try
+  {
+    return run(argc, argv);
+  }
+  catch (const std::exception &error)
+  {
+    const ExitStatus status =
+        dynamic_cast<const fela::OutOfMemory *>(&error) != nullptr ? not_solved : bad_input;
+    job.report_error(error.what(), status);
+    return status;
+  }
 }

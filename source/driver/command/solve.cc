@@ -1,8 +1,7 @@
 #include "driver/command/commands.h"
-#include "driver/command/status_line.h"
+#include "driver/command/input.h"
 
 #include <fela/driver/linear_solver.h>
-#include <fela/lac/csr_import.h>
 
 #include <nlohmann/json.hpp>
 
@@ -19,24 +18,15 @@ namespace
 using Vector = DeviceVector<double>;
 using Path = std::filesystem::path;
 
-/// Everything that was read, on the device.
-struct Input
-{
-  CsrMatrix<double> csr;
-  std::vector<Vector> right_hand_sides;
-  SolverSettings<double> settings;
-
-  std::size_t n_rows() const { return csr.pattern->n_rows; }
-};
-
 struct Outcome
 {
   std::string device;
+  int n_ranks = 1;
   std::vector<SolveReport> reports; ///< One for each right-hand side.
   double read_seconds = 0;
   double setup_seconds = std::numeric_limits<double>::infinity();
   double solve_seconds = std::numeric_limits<double>::infinity();
-  std::size_t peak_bytes = 0;
+  std::size_t peak_bytes = 0; ///< Of the rank that needs most.
 
   /// The one that failed, or else has the largest residual.
   const SolveReport &worst() const
@@ -47,72 +37,17 @@ struct Outcome
   }
 };
 
-double seconds_of(const Executor &executor, FunctionRef<void()> work)
+/// From when all ranks are ready until the last has finished.
+double seconds_of(FunctionRef<void()> work)
 {
-  executor.synchronize();
-  const auto start = std::chrono::steady_clock::now();
+  const auto when_all_are_idle = [] {
+    default_executor().synchronize();
+    Communicator::world().all(true);
+    return std::chrono::steady_clock::now();
+  };
+  const auto start = when_all_are_idle();
   work();
-  executor.synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-CsrMatrix<double> read_csr(const Path &path, const Executor &executor, StatusLine &status)
-{
-  const MatrixMarket::Triplets file = MatrixMarket::read(path, status.reading(path));
-  require(file.n_rows == file.n_columns, path.string(), ": cannot solve with a ", file.n_rows, " x ",
-          file.n_columns, " matrix: it is not square");
-  status.show("sorting the entries");
-  return import_coordinates(file.n_rows, file.n_columns, file.values.size(), file.rows, file.columns,
-                            executor)
-      .with_values(Buffer<double>(file.values, executor));
-}
-
-/// A single row counts as a column.
-std::vector<Vector> read_columns(const Path &path, std::size_t n, const Executor &executor,
-                                 StatusLine &status)
-{
-  MatrixMarket::Dense file = MatrixMarket::read_dense(path, status.reading(path));
-  if (file.n_rows == 1 && file.n_columns == n)
-    std::swap(file.n_rows, file.n_columns);
-  require(file.n_rows == n && file.n_columns > 0, path.string(), " is ", file.n_rows, " x ", file.n_columns,
-          ", but the matrix needs columns of ", n, " entries");
-  std::vector<Vector> columns;
-  columns.reserve(file.n_columns);
-  for (std::size_t column = 0; column < file.n_columns; ++column)
-    columns.emplace_back(std::span(file.values).subspan(column * n, n), executor);
-  return columns;
-}
-
-/// The number of nodes also gives the block size, unless the user has.
-void read_coordinates(const Path &path, Input &input, StatusLine &status)
-{
-  const MatrixMarket::Dense file = MatrixMarket::read_dense(path, status.reading(path));
-  const std::size_t n_nodes = file.n_rows, dimension = file.n_columns;
-  unsigned &block_size = input.settings.block_size;
-  if (block_size == 0 && n_nodes > 0)
-    block_size = input.n_rows() / n_nodes;
-  require((dimension == 2 || dimension == 3) && n_nodes * block_size == input.n_rows(), path.string(), " is ",
-          n_nodes, " x ", dimension, ", which is not a row of 2 or 3 coordinates for each node of the ",
-          input.n_rows(), " unknowns");
-  std::vector<double> by_node(file.values.size());
-  for (std::size_t i = 0; i < by_node.size(); ++i)
-    by_node[i] = file.values[i % dimension * n_nodes + i / dimension];
-  input.settings.coordinates = Vector(by_node, input.csr.executor());
-}
-
-Input read_input(const SolveOptions &options, const Executor &executor, StatusLine &status)
-{
-  Input input{read_csr(options.file, executor, status), {}, options.settings};
-  if (options.rhs.empty())
-    input.right_hand_sides.emplace_back(input.n_rows(), executor) = 1;
-  else
-    input.right_hand_sides = read_columns(options.rhs, input.n_rows(), executor, status);
-  if (!options.null_space.empty())
-    input.settings.null_space = read_columns(options.null_space, input.n_rows(), executor, status);
-  if (!options.coordinates.empty())
-    read_coordinates(options.coordinates, input, status);
-  input.settings.on_stage = [&status](const std::string &stage) { status.show(stage); };
-  return input;
+  return std::chrono::duration<double>(when_all_are_idle() - start).count();
 }
 
 SolveReport solve_or_report(LinearSolver<double> &solver, Vector &x, const Vector &b)
@@ -128,19 +63,13 @@ catch (const SolveFailure &failure)
 /// Returns the solutions.
 std::vector<Vector> set_up_and_solve(Input &input, Outcome &outcome)
 {
-  const Executor &executor = input.csr.executor();
-  std::vector<Vector> solutions(input.right_hand_sides.size(), Vector(input.n_rows(), executor));
+  std::vector<Vector> solutions(input.right_hand_sides.size(), Vector(input.n_rows()));
   SolverSettings<double> settings = input.settings;
   std::optional<LinearSolver<double>> solver;
-  outcome.setup_seconds =
-      std::min(outcome.setup_seconds, seconds_of(executor, [&] {
-                 Buffer<double> &values = input.csr.values;
-                 const CUDAWrappers::SparseMatrix<double> A(
-                     {input.csr.pattern, Buffer<double>::wrap(values.data(), values.size(), executor)});
-                 solver.emplace(A, std::move(settings));
-               }));
+  outcome.setup_seconds = std::min(outcome.setup_seconds,
+                                   seconds_of([&] { solver.emplace(input.matrix(), std::move(settings)); }));
   outcome.reports.clear();
-  outcome.solve_seconds = std::min(outcome.solve_seconds, seconds_of(executor, [&] {
+  outcome.solve_seconds = std::min(outcome.solve_seconds, seconds_of([&] {
                                      for (std::size_t i = 0; i < solutions.size(); ++i)
                                        outcome.reports.push_back(
                                            solve_or_report(*solver, solutions[i], input.right_hand_sides[i]));
@@ -148,36 +77,28 @@ std::vector<Vector> set_up_and_solve(Input &input, Outcome &outcome)
   return solutions;
 }
 
-void write_columns(const Path &path, const std::vector<Vector> &columns)
-{
-  const std::size_t n = columns.front().size();
-  MatrixMarket::Array<double> values(n * columns.size());
-  for (std::size_t i = 0; i < columns.size(); ++i)
-    Utilities::CUDA::copy_to_host(columns[i].data(), std::span(values).subspan(i * n, n),
-                                  columns[i].executor());
-  MatrixMarket::write(path, n, columns.size(), values);
-}
-
-Outcome run(const SolveOptions &options)
+Outcome run(const SolveOptions &options, const Communicator &ranks)
 {
   const Path folder = options.output.parent_path();
-  require(folder.empty() || std::filesystem::is_directory(folder), "cannot write ", options.output.string(),
-          ": there is no such folder");
+  ranks.require(ranks.rank() > 0 || folder.empty() || std::filesystem::is_directory(folder), "cannot write ",
+                options.output.string(), ": there is no such folder");
   StatusLine status;
-  const Executor &executor = default_executor();
-  Outcome outcome{executor.name(), {}};
-  Input input;
-  outcome.read_seconds = seconds_of(executor, [&] { input = read_input(options, executor, status); });
+  Outcome outcome;
+  ranks.fail_together([&] { outcome.device = default_executor().name(); });
+  outcome.n_ranks = ranks.size();
+  std::optional<Input> input;
+  outcome.read_seconds = seconds_of([&] { input.emplace(options, ranks, status); });
 
-  executor.memory_pool().reset_peak();
+  MemoryPool &pool = default_executor().memory_pool();
+  pool.reset_peak();
   for (unsigned round = 1; round < options.repeat; ++round)
-    set_up_and_solve(input, outcome);
-  const std::vector<Vector> solutions = set_up_and_solve(input, outcome);
-  outcome.peak_bytes = executor.memory_pool().statistics().peak_bytes_in_use;
+    set_up_and_solve(*input, outcome);
+  const std::vector<Vector> solutions = set_up_and_solve(*input, outcome);
+  outcome.peak_bytes = ranks.max(pool.statistics().peak_bytes_in_use);
   if (!options.output.empty())
   {
     status.show("writing the solution");
-    write_columns(options.output, solutions);
+    input->write(options.output, solutions);
   }
   return outcome;
 }
@@ -196,6 +117,7 @@ void print_json(const Outcome &outcome)
                           {"outcome", attempt.outcome}});
   nlohmann::ordered_json object{
       {"device", outcome.device},
+      {"ranks", outcome.n_ranks},
       {"rows", worst.matrix.rows},
       {"entries", worst.matrix.entries},
       {"solver", name_of(worst.solver)},
@@ -224,6 +146,9 @@ std::string readable_time(double seconds)
 void print_report(const Outcome &outcome)
 {
   std::cout << "Device    " << outcome.device << '\n';
+  if (outcome.n_ranks > 1)
+    std::cout << "Ranks     " << outcome.n_ranks
+              << "; the device is the first one's, and the memory the largest\n";
   if (const auto &reports = outcome.reports; reports.size() > 1)
     std::cout << "Columns   " << std::ranges::count(reports, true, &SolveReport::converged) << " of "
               << reports.size() << " solved; the worst is number " << &outcome.worst() - reports.data() + 1
@@ -238,11 +163,14 @@ void print_report(const Outcome &outcome)
 
 ExitStatus solve(const SolveOptions &options)
 {
-  const Outcome outcome = run(options);
-  options.json ? print_json(outcome) : print_report(outcome);
-  if (outcome.worst().converged)
-    return success;
-  std::cerr << "fela: not solved: " << outcome.worst().failure << '\n';
-  return not_solved;
+  const Communicator ranks = Communicator::world();
+  const Outcome outcome = run(options, ranks);
+  if (ranks.rank() == 0)
+  {
+    options.json ? print_json(outcome) : print_report(outcome);
+    if (!outcome.worst().converged)
+      std::cerr << "fela: not solved: " << outcome.worst().failure << '\n';
+  }
+  return outcome.worst().converged ? success : not_solved;
 }
 } // namespace fela::command

@@ -1,3 +1,4 @@
+#include "lac/graph_bisection.h"
 #include "support/checks.h"
 #include "support/mpi/shares.h"
 
@@ -244,19 +245,22 @@ TEST_F(Ranks, StaticVectorsOutliveMpi)
   EXPECT_EQ(survivor.l1_norm(), 20);
 }
 
-#ifdef FELA_WITH_METIS
 TEST_F(Ranks, GraphPartsAreEvenAndCompactWhateverTheNumbering)
 {
   const HostMatrix A = five_point(40).renumbered(random_permutation(1600));
-  const std::vector<int> parts = partition_graph(A.row_starts, A.columns, 4).value();
-  int n_cut = 0;
-  for (std::size_t row = 0; row < A.n_rows(); ++row)
-    for (Offset k = A.row_starts[row]; k < A.row_starts[row + 1]; ++k)
-      n_cut += parts[row] < parts[A.columns[k]];
-  EXPECT_LT(n_cut, 130); // a cross cuts 80
-  for (int part = 0; part < 4; ++part)
-    EXPECT_NEAR(std::ranges::count(parts, part), 400, 40);
-}
+  const auto check = [&](const std::vector<int> &parts, int most_cut) {
+    int n_cut = 0;
+    for (std::size_t row = 0; row < A.n_rows(); ++row)
+      for (Offset k = A.row_starts[row]; k < A.row_starts[row + 1]; ++k)
+        n_cut += parts[row] < parts[A.columns[k]];
+    EXPECT_LE(n_cut, most_cut); // a cross cuts 80 edges, the diagonals 156, and chance 2,340
+    for (int part = 0; part < 4; ++part)
+      EXPECT_NEAR(std::ranges::count(parts, part), 400, 40);
+  };
+  check(internal::bisect_graph(A.row_starts, A.columns, 4, std::vector<Index>(1600, 1)), 200);
+#ifdef FELA_WITH_METIS
+  check(partition_graph(A.row_starts, A.columns, 4).value(), 130);
 #endif
+}
 } // namespace
 } // namespace fela::test

@@ -18,7 +18,14 @@ inline void check_cuda(cudaError_t status, const char *action)
   throw DeviceError(text);
 }
 
-/// Makes a device current, and restores the caller's afterwards.
+namespace internal
+{
+/// Whether this process has a primary context on a GPU.
+bool has_context(int device) noexcept;
+} // namespace internal
+
+/// Makes a device current, and restores the caller's afterwards unless nothing has used that: selecting a GPU
+/// makes a context on it, and every rank on a node would make one on GPU 0.
 class DeviceScope
 {
 public:
@@ -31,7 +38,7 @@ public:
 
   ~DeviceScope()
   {
-    if (earlier != wanted)
+    if (earlier != wanted && internal::has_context(earlier))
       cudaSetDevice(earlier);
   }
 
