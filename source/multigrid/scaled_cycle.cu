@@ -35,28 +35,47 @@ struct Leave
 {
   const double *unit;
   template <typename Number>
-  FELA_HOST_DEVICE void operator()(Number &value, double inner, double scale) const
+  FELA_HOST_DEVICE void operator()(Number &value, double inner, double scale = 1) const
   {
     value = static_cast<Number>(inner * *unit * std::abs(scale));
   }
 };
 } // namespace
 
-template <typename Inner, typename Number>
-void ScaledCycle::apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst,
-                        const Number *src)
+template <typename Inner, typename Scale, typename Number>
+const Inner *ScaledCycle::enter(const Scale *scale, const Number *src)
 {
   const Executor &executor = unit.executor();
   const std::size_t n = right_side.size();
   auto *b = reinterpret_cast<Inner *>(right_side.data());
   internal::GlobalSums(ranks, executor)
-      .reduce(n, entrywise(ScaledSize{}, src, scale.data()), Max<double>{}, ChooseUnit{unit.data()});
-  parallel_for(executor, n, entrywise(Enter{unit.data()}, b, src, scale.data()));
-  parallel_for(executor, n, entrywise(Leave{unit.data()}, dst, cycle.apply(b), scale.data()));
+      .reduce(n, entrywise(ScaledSize{}, src, scale), Max<double>{}, ChooseUnit{unit.data()});
+  parallel_for(executor, n, entrywise(Enter{unit.data()}, b, src, scale));
+  return b;
+}
+
+template <typename Inner, typename Number>
+void ScaledCycle::apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst,
+                        const Number *src)
+{
+  const Inner *x = cycle.apply(enter<Inner>(scale.data(), src));
+  parallel_for(unit.executor(), right_side.size(), entrywise(Leave{unit.data()}, dst, x, scale.data()));
+}
+
+template <typename Number>
+void ScaledCycle::apply_to_scaled_rows(const Cycle<float> &cycle, const Buffer<float> &scale, Number *dst,
+                                       const Number *src)
+{
+  const float *x = cycle.apply(enter<float>(scale.data(), src));
+  parallel_for(unit.executor(), right_side.size(), entrywise(Leave{unit.data()}, dst, x));
 }
 
 template void ScaledCycle::apply(const Cycle<float> &, const Buffer<double> &, float *, const float *);
 template void ScaledCycle::apply(const Cycle<float> &, const Buffer<double> &, double *, const double *);
 template void ScaledCycle::apply(const Cycle<double> &, const Buffer<double> &, float *, const float *);
 template void ScaledCycle::apply(const Cycle<double> &, const Buffer<double> &, double *, const double *);
+template void ScaledCycle::apply_to_scaled_rows(const Cycle<float> &, const Buffer<float> &, float *,
+                                                const float *);
+template void ScaledCycle::apply_to_scaled_rows(const Cycle<float> &, const Buffer<float> &, double *,
+                                                const double *);
 } // namespace fela::multigrid

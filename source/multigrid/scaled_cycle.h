@@ -21,9 +21,18 @@ public:
   template <typename Inner, typename Number>
   void apply(const Cycle<Inner> &cycle, const Buffer<double> &scale, Number *dst, const Number *src);
 
+  /// For a cycle whose equations are scaled, but not its unknowns.
+  template <typename Number>
+  void apply_to_scaled_rows(const Cycle<float> &cycle, const Buffer<float> &scale, Number *dst,
+                            const Number *src);
+
   std::size_t memory_consumption() const { return right_side.bytes(); }
 
 private:
+  /// Returns the cycle's right-hand side.
+  template <typename Inner, typename Scale, typename Number>
+  const Inner *enter(const Scale *scale, const Number *src);
+
   Communicator ranks;
   Buffer<double> right_side; // has room for either precision
   Buffer<double> unit;

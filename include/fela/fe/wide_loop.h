@@ -8,21 +8,47 @@
 namespace fela::internal
 {
 template <typename Body>
-[[gnu::flatten]] void run_range(const Body &body, std::size_t first, std::size_t end)
+void run_range(const Body &body, std::size_t first, std::size_t end)
 {
   const Body local = body; // a copy that no store can alias stays in registers
   for (std::size_t i = first; i < end; ++i)
     local(i);
 }
 
+inline bool has_wide_registers()
+{
 #ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return true;
+#endif
+}
+
+/// Only if has_wide_registers().
 template <typename Body>
-[[gnu::flatten, gnu::target("avx2,fma")]] void run_range_with_avx2(const Body &body, std::size_t first,
-                                                                   std::size_t end)
+#ifdef __x86_64__
+[[gnu::target("avx2,fma")]]
+#endif
+#if defined(__OPTIMIZE__) && !defined(__clang__) // below -O3, g++ leaves small arrays in memory
+[[gnu::optimize("O3")]]
+#endif
+[[gnu::flatten]] void
+run_wide_range(const Body &body, std::size_t first, std::size_t end)
 {
   run_range(body, first, end);
 }
-#endif
+
+/// Calls `run(body, first, end)` on chunks of at least `grain`, on the host.
+template <typename Body>
+void run_chunks(const Executor &executor, std::size_t n, std::size_t grain, const Body &body,
+                void (*run)(const Body &, std::size_t, std::size_t))
+{
+  const auto run_chunk = [body, run](std::size_t first, std::size_t end) {
+    run(body, first, end);
+    return NoReduction::identity();
+  };
+  reduce_chunks(executor, n, grain, run_chunk, NoReduction{}, Discard{});
+}
 
 /// As parallel_for().
 template <typename Body>
@@ -33,15 +59,6 @@ void wide_parallel_for(const Executor &executor, std::size_t n, const Body &body
   if (executor.is_cuda())
     return n == 0 ? void() : launch_range(executor, n, body, NoReduction{}, Discard{});
 #endif
-  const auto run = [body](std::size_t first, std::size_t end) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-      run_range_with_avx2(body, first, end);
-    else
-#endif
-      run_range(body, first, end);
-    return NoReduction::identity();
-  };
-  reduce_chunks(executor, n, 512, run, NoReduction{}, Discard{});
+  run_chunks(executor, n, 512, body, has_wide_registers() ? &run_wide_range<Body> : &run_range<Body>);
 }
 } // namespace fela::internal
