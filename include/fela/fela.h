@@ -22,6 +22,7 @@
 #include <fela/lac/read_write_vector.h>
 #include <fela/lac/sparse_matrix.h>
 #include <fela/lac/vector.h>
+#include <fela/matrix_free/multigrid.h>
 #include <fela/multigrid/amg.h>
 #include <fela/preconditioners/block_jacobi.h>
 #include <fela/preconditioners/chebyshev.h>

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <fela/matrix_free/cell_loop.h>
+
+#include <algorithm>
+
+namespace fela::matrix_free
+{
+/// How a team shares out the work on a batch of cells.
+struct Schedule
+{
+  int threads;
+  int cells;
+
+  /// Whether one thread takes a whole slab and keeps it in registers, or each takes one line at a time.
+  bool takes_slabs;
+
+  int resident_threads = 0;
+};
+
+/// Where a batch lies in scratch memory: by field, x, component and cell, z, and y. A slab is what has one x.
+struct BatchLayout
+{
+  int z_stride;
+  int cell_stride;
+  int x_stride;
+  int field_stride;
+
+  /// The strides are padded so that neighbouring threads meet different banks of a GPU's shared memory.
+  constexpr BatchLayout(int dim, int n_nodes, int n_points, int n_components, const Schedule &schedule,
+                        int n_banks)
+      : z_stride(schedule.takes_slabs ? n_points : n_points | 1),
+        cell_stride((dim == 3 ? z_stride * n_points : n_points) | (schedule.takes_slabs ? 1 : 0)),
+        x_stride(cell_stride * schedule.cells * n_components), field_stride(0)
+  {
+    const auto conflicts = [&](int stride) {
+      return schedule.takes_slabs ? count_conflicts(n_nodes, stride, cell_stride, n_banks)
+                                  : count_conflicts(n_nodes, stride, 1, n_banks) +
+                                        count_conflicts(n_nodes, stride, z_stride, n_banks);
+    };
+    if (schedule.threads > 1)
+      for (int stride = x_stride, end = stride + n_banks; stride < end; ++stride)
+        x_stride = conflicts(stride) < conflicts(x_stride) ? stride : x_stride;
+    field_stride = x_stride * n_nodes;
+  }
+
+private:
+  /// The most threads on one bank, when they take `n` places with one stride and then move on by the other.
+  static constexpr int count_conflicts(int n, int stride, int next_stride, int n_banks)
+  {
+    int visits[32] = {}, most = 0;
+    for (int thread = 0; thread < n_banks; ++thread)
+      most = std::max(most, ++visits[(thread % n * stride + thread / n * next_stride) % n_banks]);
+    return most;
+  }
+};
+
+/// For a GPU. The host has the same steps, so that tests without a GPU run them.
+constexpr Schedule choose_schedule(int dim, int n_nodes, int n_points, int n_components, int number_bytes)
+{
+  const int lines = power(n_points, dim - 1);
+  const bool takes_slabs = lines * number_bytes * n_components <= 300;
+  const int threads = takes_slabs ? 64 : 128;
+  const int cell_bytes = dim * n_components * n_nodes * lines * number_bytes;
+  const int wanted = takes_slabs ? threads / (n_nodes * n_components) : threads / lines;
+  return {threads, std::max(1, std::min(wanted, 48 * 1024 / cell_bytes)), takes_slabs};
+}
+} // namespace fela::matrix_free

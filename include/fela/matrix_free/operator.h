@@ -1,0 +1,80 @@
+#pragma once
+
+#include <fela/matrix_free/matrix_free.h>
+
+namespace fela
+{
+namespace matrix_free
+{
+template <typename Number>
+class CellOperator;
+}
+
+/// The matrix of a linear physics, applied cell by cell. It equals the one that Assembler makes with the same
+/// constraints, in their rows too, and its products repeat bit for bit. It keeps what it needs of its
+/// arguments, is move-only, and has work arrays of its own, so one thread at a time may apply it.
+template <typename Number = double>
+class MatrixFreeOperator
+{
+public:
+  using value_type = Number;
+  using size_type = types::global_dof_index;
+  using Vector = DeviceVector<Number>;
+
+  /// Collective. Throws InvalidInput if the physics does not fit, or was not compiled for this degree.
+  template <int dim>
+  MatrixFreeOperator(const CUDAWrappers::MatrixFree<dim, Number> &data, const Physics &physics)
+      : MatrixFreeOperator(data.space(), physics)
+  {}
+
+  MatrixFreeOperator(MatrixFreeOperator &&) noexcept;
+  MatrixFreeOperator &operator=(MatrixFreeOperator &&) noexcept;
+  ~MatrixFreeOperator();
+
+  /// Vectors are plain or distributed, and `dst` must not be `src`.
+  /// @{
+  template <typename VectorType>
+  void vmult(VectorType &dst, const VectorType &src) const
+  {
+    multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), false);
+  }
+
+  template <typename VectorType>
+  void vmult_add(VectorType &dst, const VectorType &src) const
+  {
+    multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), true);
+  }
+  /// @}
+
+  /// Takes from a right-hand side what inhomogeneous constraints contribute. They must constrain the same
+  /// unknowns in the same way as the operator's own, but may prescribe other values.
+  template <typename VectorType>
+  void subtract_prescribed(VectorType &b, const AffineConstraints &constraints) const
+  {
+    subtract_image(VectorAccess<VectorType>::flat(b), *constraints.closed());
+  }
+
+  /// This rank's entries, which are exact with constraints of any kind. Collective.
+  Vector diagonal() const;
+
+  size_type m() const;
+  size_type n() const { return m(); }
+  const Executor &executor() const;
+  const Communicator &get_mpi_communicator() const;
+
+  /// In bytes, without what is shared with the MatrixFree.
+  std::size_t memory_consumption() const;
+
+  bool is_replayable() const { return get_mpi_communicator().size() == 1; }
+  static constexpr bool works_on_owned_entries = true;
+
+  const matrix_free::CellOperator<Number> &cells() const;
+
+private:
+  MatrixFreeOperator(const std::shared_ptr<const matrix_free::Space> &space, const Physics &physics);
+  void multiply(Vector &dst, const Vector &src, bool add) const;
+  void subtract_image(Vector &b, const AffineConstraints::Closed &constraints) const;
+
+  std::unique_ptr<matrix_free::CellOperator<Number>> implementation;
+};
+} // namespace fela

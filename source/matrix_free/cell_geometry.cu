@@ -1,0 +1,371 @@
+#include "matrix_free/cell_geometry.h"
+
+#include <fela/base/parallel.h>
+#include <fela/fe/tensor.h>
+
+#include <cmath>
+
+namespace fela::matrix_free
+{
+namespace
+{
+/// The places of a cell's nodes or points, x running fastest.
+struct Lattice
+{
+  int dim;
+  int n_1d;
+
+  FELA_HOST_DEVICE int size() const { return power(n_1d, dim); }
+  FELA_HOST_DEVICE int along(int axis, int number) const { return number / power(n_1d, axis) % n_1d; }
+
+  /// The place of a corner, given by its bits.
+  FELA_HOST_DEVICE int corner(int bits) const
+  {
+    return (n_1d - 1) * ((bits & 1) + n_1d * ((bits >> 1 & 1) + n_1d * (bits >> 2)));
+  }
+};
+
+/// Everything here works in three dimensions, with a unit third axis if need be.
+struct Nodes : Lattice
+{
+  const double *positions;
+
+  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
+  {
+    const double *x = positions + (cell * size() + node) * dim;
+    return {x[0], x[1], dim == 3 ? x[2] : 0};
+  }
+
+  FELA_HOST_DEVICE double diagonal(std::size_t cell) const
+  {
+    return std::sqrt(norm_square((*this)(cell, size() - 1) - (*this)(cell, 0)));
+  }
+};
+
+FELA_HOST_DEVICE void store(const Point<3> &x, int dim, double *positions, std::size_t place)
+{
+  for (int d = 0; d < 3; ++d)
+    if (d < dim)
+      positions[place * dim + d] = x[d];
+}
+
+struct NodeOfMesh
+{
+  MeshView mesh;
+  const Index *order;
+
+  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
+  {
+    // Of the 27 nodes of second order, the mesh has its own numbering.
+    const Lattice lattice{mesh.dimension, 3};
+    int number = node;
+    if (mesh.order == 2)
+      for (number = 0; ReferenceCell{mesh.kind}.node(number) != Coordinates{lattice.along(0, node) / 2.0,
+                                                                            lattice.along(1, node) / 2.0,
+                                                                            lattice.along(2, node) / 2.0};)
+        ++number;
+    const Coordinates x = mesh.node(order[cell], number);
+    return {x[0], x[1], x[2]};
+  }
+};
+
+struct NodeOfArrays
+{
+  Nodes vertices; // one to a "cell"
+  int nodes_per_cell;
+  const Index *cell_vertices;
+  const Index *order;
+
+  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
+  {
+    const std::size_t place = std::size_t{1} * order[cell] * nodes_per_cell + node;
+    return vertices(cell_vertices == nullptr ? place : cell_vertices[place], 0);
+  }
+};
+
+struct CornerOf
+{
+  Nodes nodes;
+  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int bits) const
+  {
+    return nodes(cell, nodes.corner(bits));
+  }
+};
+
+/// Up to degree 2, a parent's node is a corner of one of its children.
+struct NodeOfParent
+{
+  Nodes children;
+
+  FELA_HOST_DEVICE Point<3> operator()(std::size_t parent, int node) const
+  {
+    int child = 0, corner = 0;
+    for (int axis = 0; axis < children.dim; ++axis)
+    {
+      const int place = children.along(axis, node);
+      child |= (place == children.n_1d - 1 ? 1 : 0) << axis;
+      corner |= (place > 0 ? 1 : 0) << axis;
+    }
+    return children((parent << children.dim) + child, children.corner(corner));
+  }
+};
+
+template <typename Source>
+struct CopyNode
+{
+  Source source;
+  Lattice lattice;
+  double *positions;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    store(source(i / lattice.size(), static_cast<int>(i % lattice.size())), lattice.dim, positions, i);
+  }
+};
+
+struct SizeExponent
+{
+  Nodes nodes;
+
+  FELA_HOST_DEVICE Offset operator()(std::size_t cell) const
+  {
+    const double diagonal = nodes.diagonal(cell);
+    return diagonal > 0 && std::isfinite(diagonal) ? std::ilogb(diagonal) : 0;
+  }
+};
+
+/// The cells' maps at a lattice of points.
+struct MapsView
+{
+  Nodes nodes;
+  Lattice points;
+  const double *values; // and behind them the slopes
+
+  struct Image
+  {
+    Point<3> position;
+    Tensor<2, 3> tangents;
+  };
+
+  FELA_HOST_DEVICE std::size_t cell_of(std::size_t i) const { return i / points.size(); }
+
+  /// At point i of all cells. It sums offsets from the first node, so distance from the origin costs no
+  /// digits.
+  FELA_HOST_DEVICE Image operator()(std::size_t i) const
+  {
+    const std::size_t cell = cell_of(i);
+    const int n = nodes.n_1d, q = static_cast<int>(i - cell * points.size()), to_slope = n * points.n_1d;
+    const double *along_x = values + n * points.along(0, q), *along_y = values + n * points.along(1, q),
+                 *along_z = values + n * points.along(2, q);
+    const bool is_flat = nodes.dim == 2;
+    const Point<3> origin = nodes(cell, 0);
+    Image image = {origin, {{{}, {}, {0, 0, is_flat ? 1.0 : 0}}}};
+    for (int z = 0, node = 0; z < (is_flat ? 1 : n); ++z)
+      for (int y = 0; y < n; ++y)
+      {
+        Point<3> value = {}, slope = {};
+        for (int x = 0; x < n; ++x, ++node)
+        {
+          const Point<3> offset = nodes(cell, node) - origin;
+          value += along_x[x] * offset;
+          slope += along_x[x + to_slope] * offset;
+        }
+        const double z_value = is_flat ? 1 : along_z[z], z_slope = is_flat ? 0 : along_z[z + to_slope];
+        image.position += along_y[y] * z_value * value;
+        image.tangents[0] += along_y[y] * z_value * slope;
+        image.tangents[1] += along_y[y + to_slope] * z_value * value;
+        image.tangents[2] += along_y[y] * z_slope * value;
+      }
+    return image;
+  }
+};
+
+struct LeavesStraightCell
+{
+  MapsView straight;
+  Nodes nodes;
+
+  FELA_HOST_DEVICE int operator()(std::size_t i) const
+  {
+    const std::size_t cell = straight.cell_of(i);
+    const Point<3> x = nodes(cell, static_cast<int>(i % nodes.size()));
+    const double round_off = 1e-15 * (std::sqrt(norm_square(x)) + nodes.diagonal(cell));
+    return norm_square(x - straight(i).position) <= round_off * round_off ? 0 : 1;
+  }
+};
+
+struct WritePosition
+{
+  MapsView maps;
+  const Index *order;
+  double *positions;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    const std::size_t cell = maps.cell_of(i), target = order == nullptr ? cell : order[cell];
+    store(maps(i).position, maps.nodes.dim, positions, i + (target - cell) * maps.points.size());
+  }
+};
+
+struct CellIfTangled
+{
+  MapsView maps;
+  Offset n_cells;
+
+  FELA_HOST_DEVICE Offset operator()(std::size_t i) const
+  {
+    const Tensor<2, 3> tangents = maps(i).tangents;
+    return tangents[0] * cofactor(tangents)[0] > 0 ? n_cells : static_cast<Offset>(maps.cell_of(i));
+  }
+};
+
+template <typename Number>
+struct WriteMonomials
+{
+  Nodes corners;
+  double scale;
+  Number *numbers;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    const int size = straight_cell_size<Number>(corners.dim), k = static_cast<int>(i % size);
+    const int monomial = k / corners.dim + 1, d = k % corners.dim;
+    const double *x = corners.positions + i / size * corners.size() * corners.dim + d;
+    double sum = 0;
+    for (int corner = 1; corner <= monomial && monomial < corners.size(); ++corner)
+      if (const int missing = monomial & ~corner; (corner & ~monomial) == 0)
+        sum +=
+            (((missing ^ missing >> 1 ^ missing >> 2) & 1) == 0 ? 1 : -1) * (x[corner * corners.dim] - x[0]);
+    numbers[i] = static_cast<Number>(scale * sum);
+  }
+};
+
+template <typename Number>
+struct WriteTangents
+{
+  MapsView maps;
+  double scale;
+  bool is_isotropic;
+  Number *numbers;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    const int dim = maps.points.dim, n_points = maps.points.size();
+    const Tensor<2, 3> tangents = scale * maps(i).tangents,
+                       stored = is_isotropic ? turned(tangents) : tangents;
+    Number *next =
+        numbers + maps.cell_of(i) * n_points * curved_point_size(dim, is_isotropic) +
+        stored_place(static_cast<int>(i % n_points), maps.points.n_1d, n_points / maps.points.n_1d);
+    for (int a = 0; a < 3; ++a)
+      for (int d = 0; d < 3; ++d)
+        if (a < dim && d < (is_isotropic ? a + 1 : dim))
+        {
+          *next = static_cast<Number>(stored[a][d]);
+          next += n_points;
+        }
+  }
+
+  /// In axes of which the first lies along tangent 0, and the second in its plane with tangent 1.
+  FELA_HOST_DEVICE static Tensor<2, 3> turned(const Tensor<2, 3> &tangents)
+  {
+    const auto unit = [](const Point<3> &v) { return 1 / std::sqrt(norm_square(v)) * v; };
+    const Point<3> first = unit(tangents[0]), third = unit(cross_product_3d(tangents[0], tangents[1]));
+    const Tensor<2, 3> axes = {{first, cross_product_3d(third, first), third}};
+    return {{axes * tangents[0], axes * tangents[1], axes * tangents[2]}};
+  }
+};
+} // namespace
+
+struct CellGeometry::Maps
+{
+  Buffer<double> tables;
+  MapsView view;
+  std::size_t n_points;
+};
+
+template <typename Source>
+CellGeometry::CellGeometry(int dimension, int map_degree, std::size_t cells, const Executor &executor,
+                           const Source &source)
+    : dim(dimension), degree(map_degree), nodes(cells * power(degree + 1, dim) * dim, executor)
+{
+  const Nodes view{{dim, degree + 1}, nodes.data()};
+  parallel_for(executor, cells * view.size(), CopyNode<Source>{source, view, nodes.data()});
+  if (cells > 0)
+    side =
+        std::ldexp(1.0, static_cast<int>(parallel_reduce(executor, cells, SizeExponent{view}, Sum<Offset>{}) /
+                                         static_cast<Offset>(cells)));
+  if (degree == 1)
+    return;
+  CellGeometry straight(dim, 1, cells, executor, CornerOf{view});
+  const Maps maps = straight.maps_at(gauss_lobatto_nodes(degree));
+  if (parallel_reduce(executor, maps.n_points, LeavesStraightCell{maps.view, view}, Max<int>{}) <= 0)
+    *this = std::move(straight);
+}
+
+CellGeometry::CellGeometry(const Mesh &mesh, const Buffer<Index> &order)
+    : CellGeometry(mesh.dimension(), mesh.order(), order.size(), mesh.executor(),
+                   NodeOfMesh{mesh.view(), order.data()})
+{}
+
+CellGeometry::CellGeometry(int dimension, int map_degree, const Buffer<double> &vertices,
+                           const Buffer<Index> &cell_vertices, const Buffer<Index> &order)
+    : CellGeometry(dimension, map_degree, order.size(), order.executor(),
+                   NodeOfArrays{{{dimension, 1}, vertices.data()},
+                                power(map_degree + 1, dimension),
+                                cell_vertices.empty() ? nullptr : cell_vertices.data(),
+                                order.data()})
+{}
+
+CellGeometry CellGeometry::coarsened() const
+{
+  return {dim, degree, n_cells() >> dim, nodes.executor(), NodeOfParent{{{dim, degree + 1}, nodes.data()}}};
+}
+
+auto CellGeometry::maps_at(const std::vector<double> &points_1d) const -> Maps
+{
+  const std::vector<double> map_nodes = gauss_lobatto_nodes(degree);
+  std::vector<double> tables = lagrange_values(map_nodes, points_1d).entries;
+  std::ranges::copy(lagrange_slopes(map_nodes, points_1d).entries, std::back_inserter(tables));
+  Buffer<double> on_device(tables, nodes.executor());
+  const MapsView view{
+      {{dim, degree + 1}, nodes.data()}, {dim, static_cast<int>(points_1d.size())}, on_device.data()};
+  return {std::move(on_device), view, n_cells() * view.points.size()};
+}
+
+Buffer<double> CellGeometry::positions(const std::vector<double> &points_1d, const Index *order) const
+{
+  const Maps maps = maps_at(points_1d);
+  Buffer<double> result(maps.n_points * dim, nodes.executor());
+  parallel_for(nodes.executor(), maps.n_points, WritePosition{maps.view, order, result.data()});
+  return result;
+}
+
+std::size_t CellGeometry::first_tangled(const std::vector<double> &points_1d) const
+{
+  const Maps maps = maps_at(points_1d);
+  const auto none = static_cast<Offset>(n_cells());
+  return std::min(
+      none, parallel_reduce(nodes.executor(), maps.n_points, CellIfTangled{maps.view, none}, Min<Offset>{}));
+}
+
+template <typename Number>
+Buffer<Number> CellGeometry::for_kernels(const std::vector<double> &points_1d, bool is_isotropic) const
+{
+  const Executor &executor = nodes.executor();
+  if (!is_curved())
+  {
+    Buffer<Number> numbers(n_cells() * straight_cell_size<Number>(dim), executor);
+    parallel_for(executor, numbers.size(),
+                 WriteMonomials<Number>{{{dim, 2}, nodes.data()}, 1 / side, numbers.data()});
+    return numbers;
+  }
+  const Maps maps = maps_at(points_1d);
+  Buffer<Number> numbers(maps.n_points * curved_point_size(dim, is_isotropic), executor);
+  parallel_for(executor, maps.n_points,
+               WriteTangents<Number>{maps.view, 1 / side, is_isotropic, numbers.data()});
+  return numbers;
+}
+
+template Buffer<float> CellGeometry::for_kernels(const std::vector<double> &, bool) const;
+template Buffer<double> CellGeometry::for_kernels(const std::vector<double> &, bool) const;
+} // namespace fela::matrix_free
