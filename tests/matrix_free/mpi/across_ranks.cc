@@ -1,0 +1,96 @@
+#include "fe/mpi/twins.h"
+#include "matrix_free/comparison.h"
+
+#include <fela/fe/grid_generator.h>
+#include <fela/preconditioners/chebyshev.h>
+
+namespace fela::test
+{
+namespace
+{
+using Shared = DistributedVector<double>;
+
+AffineConstraints constraints_on(const DoFHandler &dofs, bool is_periodic)
+{
+  AffineConstraints constraints(dofs);
+  VectorTools::interpolate_boundary_values(
+      dofs, 2, [](const Coordinates &x, int c) { return x[0] * (1 - x[0]) + c; }, constraints);
+  if (is_periodic)
+    DoFTools::make_periodicity_constraints(dofs, 0, 1, 0, constraints);
+  constraints.close();
+  return constraints;
+}
+
+template <int dim>
+void expect_serial_results(const Twins &twins, bool is_periodic,
+                           const std::function<Physics(const Vector &)> &physics)
+{
+  const auto operator_on = [&](const DoFHandler &dofs, const AffineConstraints &constraints) {
+    const MatrixFree<dim> data(dofs, constraints);
+    return MatrixFreeOperator(data,
+                              physics(sampled(data, [](const Coordinates &x) { return 1 + x[0] * x[1]; })));
+  };
+  const AffineConstraints serial_constraints = constraints_on(twins.serial, is_periodic);
+  const AffineConstraints constraints = constraints_on(twins.dofs, is_periodic);
+  const auto serial = operator_on(twins.serial, serial_constraints), A = operator_on(twins.dofs, constraints);
+  ASSERT_EQ(A.m(), serial.m());
+
+  Vector serial_x = random_vector(serial.n()), serial_b(serial.m());
+  Shared x = twins.distributed(serial_x), b(twins.dofs.partitioner()), diagonal = b;
+  serial.vmult(serial_b, serial_x);
+  serial.subtract_prescribed(serial_b, serial_constraints);
+  A.vmult(b, x);
+  A.subtract_prescribed(b, constraints);
+  EXPECT_LT(twins.distance(b, serial_b), 1e-12);
+  diagonal.owned() = A.diagonal();
+  EXPECT_LT(twins.distance(diagonal, serial.diagonal()), 1e-12);
+
+  const unsigned serial_steps =
+      cg_steps(serial, serial_x, serial_b, PreconditionMG(serial, {.coarse_size = 50}), 1e-11);
+  const auto solve = [&](Shared &result) {
+    return cg_steps(A, result, b, PreconditionMG(A, {.coarse_size = 50}), 1e-11);
+  };
+  EXPECT_LE(solve(x), 1.2 * serial_steps);
+  EXPECT_LT(twins.distance(x, serial_x), 1e-7);
+  Shared again;
+  solve(again);
+  EXPECT_EQ(again.gather(), x.gather());
+
+  PreconditionChebyshev<MatrixFreeOperator<double>, Shared> chebyshev;
+  chebyshev.initialize(A, {4, 20});
+  cg_steps(A, x, b, chebyshev, 1e-11);
+  EXPECT_LT(twins.distance(x, serial_x), 1e-7);
+}
+
+template <int dim>
+Physics diffusion(const Vector &a)
+{
+  return physics::laplace<dim>(a);
+}
+} // namespace
+
+TEST(MatrixFreeAcrossRanks, GivesTheSerialResultsOnScatteredCells)
+{
+  const Mesh whole = bent(scrambled_mesh(cubes<3>, 3));
+  expect_serial_results<3>({whole, scattered(whole), FE_Q(3)}, false, diffusion<3>);
+  expect_serial_results<3>({whole, scattered(whole), FESystem(FE_Q(2), 3)}, false,
+                           [](const Vector &lambda) { return physics::elasticity<3>(lambda, 1.0); });
+}
+
+TEST(MatrixFreeAcrossRanks, CoarsensRefinedPeriodicMeshes)
+{
+  const Mesh coarse = GridGenerator::subdivided_hyper_cube(CellKind::quadrilateral, 4);
+  expect_serial_results<2>(
+      {GridTools::refine_global(coarse, 2), GridTools::refine_global(scattered(coarse), 2), FE_Q(4)}, true,
+      diffusion<2>);
+}
+
+TEST(MatrixFreeAcrossRanks, RaisesOneRanksErrorOnAll)
+{
+  const Communicator world = Communicator::world();
+  const DoFHandler dofs(scattered(scrambled_mesh(cubes<2>, 4)), FE_Q(2));
+  const MatrixFree<2> data(dofs, constraints_on(dofs, false));
+  const Vector by_cell(data.n_cells() + (world.rank() == world.size() - 1 ? 1 : 0));
+  FELA_EXPECT_REFUSAL(MatrixFreeOperator(data, physics::laplace<2>(by_cell)), "a coefficient has");
+}
+} // namespace fela::test
