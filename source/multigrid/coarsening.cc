@@ -18,7 +18,7 @@ Index longest_coarsened_row(const BlockCsr &A, const Partitioner &nodes)
 /// The owned rows of the transpose, cut to the matrix's own pattern.
 BlockCsr mirror(const BlockCsr &A, const Nodes &nodes)
 {
-  return transpose(RowExchange::to_ghosts({A.pattern, nodes}, *nodes)(A), A.pattern);
+  return transpose(RowExchange::for_transposing({A.pattern, nodes})(A), A.pattern);
 }
 
 double prolongation_damping(std::optional<double> largest_eigenvalue, bool constant_mode)

@@ -10,38 +10,50 @@ namespace
 {
 namespace kernel = LinearAlgebra::CUDAWrappers::kernel;
 
-struct LengthOfRow
+using Piece = RowExchange::Piece;
+
+FELA_HOST_DEVICE Index entries_before(const PatternView &pattern, Index row, Index column)
+{
+  return lower_bound(pattern.columns + pattern.begin(row), pattern.length(row), column);
+}
+
+struct LengthOfPiece
 {
   PatternView pattern;
-  FELA_HOST_DEVICE void operator()(Offset &length, Index row) const { length = pattern.length(row); }
+
+  FELA_HOST_DEVICE void operator()(Offset &length, Piece piece) const
+  {
+    length = entries_before(pattern, piece.row, piece.end_column) -
+             entries_before(pattern, piece.row, piece.first_column);
+  }
 };
 
-/// Copies chosen rows of an array that has `width` values for each entry of the pattern.
+/// Copies a piece, so that the pieces together are laid out like a matrix.
 template <typename T>
-struct PackRow
+struct PackPiece
 {
-  PatternView pattern;
-  const Index *rows;
+  BlockView<const T> A;
+  const Piece *pieces;
   const Offset *starts;
-  int width;
-  const T *all;
   T *packed;
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t i) const
   {
-    const T *from = all + pattern.begin(rows[i]) * width;
-    for (Offset j = team.rank, n = (starts[i + 1] - starts[i]) * width; j < n; j += team.size)
-      packed[starts[i] * width + j] = from[j];
+    const Index node = pieces[i].row, skipped = entries_before(A, node, pieces[i].first_column);
+    const Offset length = (starts[i + 1] - starts[i]) * A.width;
+    for (int r = 0; r < A.height; ++r)
+      for (Offset j = team.rank; j < length; j += team.size)
+        packed[starts[i] * A.height * A.width + r * length + j] = A.row(node, r)[skipped * A.width + j];
   }
 };
 
 template <typename T>
-Buffer<T> packed(const CsrPattern &pattern, const Buffer<T> &all, int width, const Buffer<Index> &rows,
-                 const Buffer<Offset> &starts, std::size_t n_entries)
+Buffer<T> packed(const BlockView<const T> &A, const Buffer<Piece> &pieces, const Buffer<Offset> &starts,
+                 std::size_t n_entries)
 {
-  Buffer<T> result(n_entries * width, pattern.executor());
-  parallel_teams(pattern.executor(), rows.size(), Lanes::for_items(pattern.mean_row_length() * width),
-                 PackRow<T>{pattern.view(), rows.data(), starts.data(), width, all.data(), result.data()});
+  Buffer<T> result(n_entries * A.height * A.width, starts.executor());
+  parallel_teams(starts.executor(), pieces.size(), Lanes{8},
+                 PackPiece<T>{A, pieces.data(), starts.data(), result.data()});
   return result;
 }
 
@@ -89,11 +101,19 @@ Buffer<T> joined(const T *first, std::size_t n_first, const Buffer<T> &second)
   return both;
 }
 
-Buffer<Offset> global_columns(const OwnedRows &rows)
+Buffer<Offset> as_global(const Buffer<Index> &local, const Partitioner &nodes)
 {
-  const Partitioner &columns = *rows.columns;
-  return renumbered<Offset>(rows.pattern->columns, columns.locally_owned_size(), columns.local_range().first,
-                            ghost_indices(columns).data());
+  return renumbered<Offset>(local, nodes.locally_owned_size(), nodes.local_range().first,
+                            ghost_indices(nodes).data());
+}
+
+std::vector<Piece> rows_that_others_read(const Partitioner &nodes)
+{
+  std::vector<Piece> pieces;
+  if (has_neighbours(nodes))
+    for (const Index row : nodes.import_indices().to_host())
+      pieces.push_back({row});
+  return pieces;
 }
 
 LocalIndices as_local(const Buffer<Offset> &global, const Partitioner &owners)
@@ -104,27 +124,47 @@ LocalIndices as_local(const Buffer<Offset> &global, const Partitioner &owners)
 
 RowExchange RowExchange::to_ghosts(const OwnedRows &rows, const Partitioner &nodes)
 {
-  return {rows, Route::to_ghosts(nodes), nodes.import_indices().clone()};
+  return {rows, Route::to_ghosts(nodes), rows_that_others_read(nodes)};
+}
+
+RowExchange RowExchange::for_transposing(const OwnedRows &rows)
+{
+  const Partitioner &nodes = *rows.columns;
+  const auto first_ghost_of = [&](int rank) {
+    const auto &ghosts = nodes.ghost_list();
+    return static_cast<Index>(nodes.locally_owned_size() +
+                              (std::ranges::lower_bound(ghosts, nodes.rank_starts()[rank]) - ghosts.begin()));
+  };
+  std::vector<Piece> pieces = rows_that_others_read(nodes);
+  for (const auto &[reader, first, count] : nodes.import_targets())
+  {
+    const Index first_column = first_ghost_of(reader), end_column = first_ghost_of(reader + 1);
+    for (Piece &piece : std::span(pieces).subspan(first, count))
+      piece = {piece.row, first_column, end_column};
+  }
+  return {rows, Route::to_ghosts(nodes), pieces};
 }
 
 RowExchange RowExchange::to_owners(const OwnedRows &rows, const Partitioner &nodes)
 {
-  auto ghosts = sequence<Index>(nodes.n_ghost_indices(), nodes.executor());
-  kernel::vec_add<Index>(ghosts.data(), nodes.locally_owned_size(), ghosts.size(), nodes.executor());
-  return {rows, Route::to_owners(nodes), std::move(ghosts)};
+  std::vector<Piece> ghost_rows;
+  for (std::size_t row = nodes.locally_owned_size(); row < nodes.n_local_indices(); ++row)
+    ghost_rows.push_back({static_cast<Index>(row)});
+  return {rows, Route::to_owners(nodes), ghost_rows};
 }
 
-RowExchange::RowExchange(const OwnedRows &rows, const Route &row_route, Buffer<Index> rows_to_send)
-    : extended(rows), sent_rows(std::move(rows_to_send))
+RowExchange::RowExchange(const OwnedRows &rows, const Route &row_route, const std::vector<Piece> &pieces)
+    : extended(rows)
 {
   if (!is_distributed(*rows.columns))
     return;
   const CsrPattern &own = *rows.pattern;
   const Executor &executor = own.executor();
-  sent_starts = Buffer<Offset>(sent_rows.size() + 1, executor);
+  sent = Buffer<Piece>(pieces, executor);
+  sent_starts = Buffer<Offset>(sent.size() + 1, executor);
   Buffer<Offset> received_starts(row_route.n_received() + 1, executor);
-  parallel_for(executor, sent_rows.size(),
-               entrywise(LengthOfRow{own.view()}, sent_starts.data(), sent_rows.const_data()));
+  parallel_for(executor, sent.size(),
+               entrywise(LengthOfPiece{own.view()}, sent_starts.data(), sent.const_data()));
   row_route.carry(sent_starts.data(), received_starts.data());
   counts_to_starts(sent_starts);
   counts_to_starts(received_starts);
@@ -133,9 +173,9 @@ RowExchange::RowExchange(const OwnedRows &rows, const Route &row_route, Buffer<I
   // The earlier ghosts keep their order among the new ones, so the rank's own rows stay sorted.
   const std::size_t n_received = entry_route->n_received();
   Buffer<Offset> received(n_received, executor);
-  entry_route->carry(
-      packed(own, global_columns(rows), 1, sent_rows, sent_starts, entry_route->n_sent()).data(),
-      received.data());
+  const Buffer<Index> sent_columns =
+      packed<Index>({own.view(), own.columns.data(), 1, 1}, sent, sent_starts, entry_route->n_sent());
+  entry_route->carry(as_global(sent_columns, *rows.columns).data(), received.data());
   const LocalIndices local =
       as_local(joined(received.data(), n_received, ghost_indices(*rows.columns)), *rows.columns);
   const std::size_t n_columns = local.partitioner->n_local_indices();
@@ -162,9 +202,8 @@ BlockCsr RowExchange::operator()(const BlockCsr &A) const
   const Executor &executor = A.executor();
   const int per_block = A.height * A.width;
   Buffer<double> received(entry_route->n_received() * per_block, executor);
-  entry_route->carry(
-      packed(*A.pattern, A.values, per_block, sent_rows, sent_starts, entry_route->n_sent()).data(),
-      received.data(), per_block);
+  entry_route->carry(packed(A.view(), sent, sent_starts, entry_route->n_sent()).data(), received.data(),
+                     per_block);
 
   BlockCsr all(extended.pattern, A.height, A.width);
   executor.copy(all.values.data(), A.values.data(), A.values.bytes());
@@ -176,9 +215,8 @@ BlockCsr RowExchange::operator()(const BlockCsr &A) const
 
 std::size_t RowExchange::memory_consumption() const
 {
-  return entry_route
-             ? extended.pattern->bytes() + sent_rows.bytes() + sent_starts.bytes() + received_order.bytes()
-             : 0;
+  return entry_route ? extended.pattern->bytes() + sent.bytes() + sent_starts.bytes() + received_order.bytes()
+                     : 0;
 }
 
 RowSum::RowSum(const OwnedRows &rows, const Partitioner &nodes) : sum(rows)
@@ -189,7 +227,7 @@ RowSum::RowSum(const OwnedRows &rows, const Partitioner &nodes) : sum(rows)
   const OwnedRows &all = exchange.result();
   pieces = transpose_pattern_alone(*owners_of_pieces(nodes));
   product = multiply_patterns(*pieces, *all.pattern, 2 * all.pattern->mean_row_length());
-  LocalIndices needed = as_local(global_columns({product.pattern, all.columns}), nodes);
+  LocalIndices needed = as_local(as_global(product.pattern->columns, *all.columns), nodes);
   sum = {with_columns(*product.pattern, needed.partitioner->n_local_indices(), std::move(needed.indices)),
          needed.partitioner};
 }

@@ -19,6 +19,9 @@ public:
   /// From a row for each of the owned `nodes` to one for each local node.
   static RowExchange to_ghosts(const OwnedRows &rows, const Partitioner &nodes);
 
+  /// The same for a square matrix, of whose rows a rank gets only the entries in its own columns.
+  static RowExchange for_transposing(const OwnedRows &rows);
+
   /// From a row for each of the local `nodes` to those of owners_of_pieces().
   static RowExchange to_owners(const OwnedRows &rows, const Partitioner &nodes);
 
@@ -28,12 +31,20 @@ public:
   const OwnedRows &result() const { return extended; }
   std::size_t memory_consumption() const;
 
+  /// The entries of a row from one column up to another.
+  struct Piece
+  {
+    Index row;
+    Index first_column = 0;
+    Index end_column = std::numeric_limits<Index>::max();
+  };
+
 private:
-  RowExchange(const OwnedRows &rows, const Route &row_route, Buffer<Index> rows_to_send);
+  RowExchange(const OwnedRows &rows, const Route &row_route, const std::vector<Piece> &pieces);
 
   OwnedRows extended;
   std::optional<Route> entry_route;
-  Buffer<Index> sent_rows;
+  Buffer<Piece> sent;
   Buffer<Offset> sent_starts;
   EntryMap received_order;
 };
