@@ -138,20 +138,7 @@ TEST(AMG, NoStrongConnections)
 
 TEST(AMG, OneDenseRowDoesNotFillTheCoarseLevels)
 {
-  const HostMatrix grid = five_point(70);
-  const std::size_t n = grid.n_rows();
-  HostMatrix A{n + 1};
-  for (std::size_t i = 0; i < n; ++i)
-  {
-    for (Offset k = grid.row_starts[i]; k < grid.row_starts[i + 1]; ++k)
-      A.add(grid.columns[k], grid.values[k] + (grid.values[k] > 0 ? 1e-3 : 0));
-    A.add(n, -1e-3);
-    A.end_row();
-  }
-  for (std::size_t j = 0; j <= n; ++j)
-    A.add(j, j < n ? -1e-3 : 1e-3 * n);
-  A.end_row();
-  const Outcome outcome = solve_with_amg(A);
+  const Outcome outcome = solve_with_amg(with_dense_row(five_point(70)));
   expect_solved(outcome, 18);
   EXPECT_LT(outcome.statistics.operator_complexity(), 1.6);
 }

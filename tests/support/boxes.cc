@@ -127,6 +127,23 @@ HostMatrix fixed(HostMatrix A, const std::vector<std::size_t> &unknowns, double 
   return A;
 }
 
+HostMatrix with_dense_row(const HostMatrix &grid)
+{
+  const std::size_t n = grid.n_rows();
+  HostMatrix A{n + 1};
+  for (std::size_t i = 0; i < n; ++i)
+  {
+    for (Offset k = grid.row_starts[i]; k < grid.row_starts[i + 1]; ++k)
+      A.add(grid.columns[k], grid.values[k] + (grid.values[k] > 0 ? 1e-3 : 0));
+    A.add(n, -1e-3);
+    A.end_row();
+  }
+  for (std::size_t j = 0; j <= n; ++j)
+    A.add(j, j < n ? -1e-3 : 1e-3 * n);
+  A.end_row();
+  return A;
+}
+
 Outcome solve_with_amg(const HostMatrix &A, const AMGData &data, Values b)
 {
   if (b.empty())

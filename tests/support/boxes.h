@@ -38,6 +38,9 @@ struct Box
 /// Clears the rows and columns of some unknowns, and puts `diagonal` on their diagonal.
 HostMatrix fixed(HostMatrix A, const std::vector<std::size_t> &unknowns, double diagonal = 1);
 
+/// Adds one unknown that is weakly coupled to all others.
+HostMatrix with_dense_row(const HostMatrix &grid);
+
 using AMGData = PreconditionAMG<double>::AdditionalData;
 
 struct Outcome

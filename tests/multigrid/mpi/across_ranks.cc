@@ -10,7 +10,7 @@
 #include <numeric>
 #include <sstream>
 
-// One process on the whole matrix, which the tests beside this folder hold to independent answers, is the
+// One process on the whole matrix, which the serial tests hold to independent answers, is the
 // reference here.
 
 namespace fela::test
@@ -218,6 +218,11 @@ TEST(AMGAcrossRanks, RanksWithoutAggregates)
   expect_as_on_one_process({fixed(tridiagonal(lower_half.size()), lower_half)});
 }
 
+TEST(AMGAcrossRanks, OneRowCoupledToAllRanks)
+{
+  expect_as_on_one_process({with_dense_row(five_point(40))});
+}
+
 TEST(AMGAcrossRanks, CoarseLevelsMoveToFewerRanks)
 {
   const Communicator world = Communicator::world();
@@ -228,13 +233,27 @@ TEST(AMGAcrossRanks, CoarseLevelsMoveToFewerRanks)
   EXPECT_EQ(levels[1].ranks, levels.front().ranks);
   EXPECT_LE(levels[2].ranks, levels[2].rows / 84 + 1);
   EXPECT_EQ(levels.back().ranks, 1);
-  EXPECT_LE(amg.memory_consumption(),
-            10'000 + 1.5 * world.sum(amg.memory_consumption()) * A.local().m() / A.m());
+  const std::size_t all_bytes = world.sum(amg.memory_consumption());
+  EXPECT_LE(amg.memory_consumption(), 10'000 + 1.5 * all_bytes * A.local().m() / A.m());
   EXPECT_EQ(amg.is_replayable(), world.size() == 1);
 
   std::ostringstream out;
   amg.print(out);
   EXPECT_THAT(out.str(), testing::ContainsRegex(world.size() > 1 ? "exact +1\n" : "exact\n"));
+}
+
+TEST(AMGAcrossRanks, ATransposeCostsNoRankTheWholeMatrix)
+{
+  const Communicator world = Communicator::world();
+  const Problem problem = Problem{poisson_3d(12)}.shuffled();
+  const auto A = distributed(problem.A);
+  const auto bytes_sent = [&](bool symmetric) {
+    const std::size_t before = world.traffic().bytes;
+    const AMG amg(A, {.symmetric = symmetric});
+    return world.sum(world.traffic().bytes - before);
+  };
+  // Each entry and its column travel once at most.
+  EXPECT_LE(bytes_sent(false), bytes_sent(true) + 16 * problem.A.values.size());
 }
 
 TEST(AMGAcrossRanks, RepeatsBitForBitAndUpdateFollowsNewValues)
