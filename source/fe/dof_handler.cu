@@ -41,20 +41,6 @@ struct Invert
   }
 };
 
-struct CopyPoint
-{
-  const Index *old_numbers;
-  std::size_t dimension;
-  const double *old_points;
-  double *new_points;
-
-  FELA_HOST_DEVICE void operator()(std::size_t node) const
-  {
-    for (std::size_t d = 0; d < dimension; ++d)
-      new_points[node * dimension + d] = old_points[old_numbers[node] * dimension + d];
-  }
-};
-
 struct IsUnnamed
 {
   const Index *new_numbers;
@@ -94,13 +80,10 @@ auto DoFHandler::Arrays::reordered(const Buffer<Index> &owned, const internal::G
   executor.copy(order.data() + owned.size(), foreign.data(), foreign.bytes());
 
   Arrays result{mesh, element, nodes_per_cell, Buffer<Index>(cell_nodes.size(), executor),
-                DeviceVector<double>(support_points.size(), executor)};
+                DeviceVector<double>(internal::gather_rows(support_points.data(), mesh.dimension(), order))};
   const Buffer<Index> new_numbers = places_in(order, order.size());
   parallel_for(executor, cell_nodes.size(),
                entrywise(Translate{new_numbers.data()}, result.cell_nodes.data(), cell_nodes.data()));
-  parallel_for(executor, order.size(),
-               CopyPoint{order.data(), static_cast<std::size_t>(mesh.dimension()), support_points.data(),
-                         result.support_points.data()});
   return result;
 }
 

@@ -19,6 +19,29 @@ struct SortedSlots
 /// For each node the cells that hold it, in ascending order.
 CsrPattern cells_of_nodes(const Buffer<Index> &cell_nodes, int nodes_per_cell, std::size_t n_nodes);
 
+template <typename T>
+struct CopyRows
+{
+  const T *table;
+  std::size_t width;
+  const Index *rows;
+  T *copy;
+
+  FELA_HOST_DEVICE void operator()(std::size_t k) const
+  {
+    copy[k] = table[rows[k / width] * width + k % width];
+  }
+};
+
+/// Some rows of a table, one after the other.
+template <typename T>
+Buffer<T> gather_rows(const T *table, std::size_t width, const Buffer<Index> &rows)
+{
+  Buffer<T> copy(rows.size() * width, rows.executor());
+  parallel_for(rows.executor(), copy.size(), CopyRows<T>{table, width, rows.data(), copy.data()});
+  return copy;
+}
+
 template <typename Predicate>
 struct MarkPosition
 {

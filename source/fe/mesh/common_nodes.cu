@@ -33,26 +33,6 @@ struct HasFlaggedVertex
   }
 };
 
-struct CopyRows
-{
-  const Index *table;
-  std::size_t width;
-  const Index *rows;
-  Index *copy;
-
-  FELA_HOST_DEVICE void operator()(std::size_t k) const
-  {
-    copy[k] = table[rows[k / width] * width + k % width];
-  }
-};
-
-std::vector<Index> download_rows(const Buffer<Index> &table, std::size_t width, const Buffer<Index> &rows)
-{
-  Buffer<Index> copy(rows.size() * width, table.executor());
-  parallel_for(table.executor(), copy.size(), CopyRows{table.data(), width, rows.data(), copy.data()});
-  return copy.to_host();
-}
-
 /// For each vertex that other ranks have too, its place in the list of each of them.
 using Places = std::unordered_map<Index, std::map<int, Index>>;
 
@@ -126,8 +106,8 @@ Candidates find_candidates(const Mesh &mesh, const Buffer<Index> &cell_nodes,
   const Buffer<Index> cells = cells_at(places, mesh);
   const std::size_t n_vertices = mesh.reference_cell().n_vertices(),
                     n_nodes = weights.size() / kinds_in(mesh).size();
-  const std::vector<Index> vertices = download_rows(mesh.arrays().cell_vertices, n_vertices, cells);
-  const std::vector<Index> nodes = download_rows(cell_nodes, n_nodes, cells);
+  const std::vector<Index> vertices = gather_rows(mesh.view().cell_vertices, n_vertices, cells).to_host();
+  const std::vector<Index> nodes = gather_rows(cell_nodes.data(), n_nodes, cells).to_host();
   MeshView chosen = mesh.view();
   chosen.cell_vertices = vertices.data();
 
