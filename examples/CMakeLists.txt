@@ -9,3 +9,7 @@ foreach(step IN LISTS steps ITEMS quickstart)
     fela_test_on_each_back_end(${step} examples run-unless-device-is-missing $<TARGET_FILE:${step}>)
   endif()
 endforeach()
+
+if(FELA_BUILD_TESTS)
+  fela_test_on_ranks(step-7 examples COMMAND $<TARGET_FILE:step-7> 1)
+endif()
