@@ -51,6 +51,7 @@ else()
 endif()
 
 include(cmake/Mpi.cmake)
+include(cmake/Interop.cmake)
 
 add_subdirectory(source)
 if(FELA_BUILD_TESTS)

@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/fela)
 
-install(TARGETS fela EXPORT fela-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS fela fela-dealii EXPORT fela-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET fela-cuda)
   install(TARGETS fela-cuda EXPORT fela-targets)
 endif()

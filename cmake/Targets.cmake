@@ -44,7 +44,7 @@ function(fela_test_on_each_back_end name label)
     file(MAKE_DIRECTORY ${directory})
     add_test(NAME ${name}.${device} COMMAND ${ARGN} WORKING_DIRECTORY ${directory})
     set_tests_properties(${name}.${device} PROPERTIES
-      LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT FELA_DEVICE=${device})
+      LABELS "${label}" SKIP_RETURN_CODE 77 ENVIRONMENT FELA_DEVICE=${device})
   endforeach()
   set_property(TEST ${name}.host-async APPEND PROPERTY ENVIRONMENT FELA_MEM_DEBUG=1)
 endfunction()

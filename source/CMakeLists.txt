@@ -41,6 +41,13 @@ target_compile_features(fela PUBLIC cxx_std_20)
 # CMake 3.25 gives nvcc C++17 when asked for C++20.
 target_compile_options(fela PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20;--expt-relaxed-constexpr>")
 
+# For a deal.II project, whose own flags name an earlier standard.
+add_library(fela-dealii INTERFACE)
+add_library(fela::dealii ALIAS fela-dealii)
+set_target_properties(fela-dealii PROPERTIES EXPORT_NAME dealii)
+target_link_libraries(fela-dealii INTERFACE fela::fela)
+target_compile_options(fela-dealii INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-std=c++20>)
+
 fela_find_sources(command_sources driver/command)
 if(FELA_BUILD_COMMAND AND command_sources)
   fela_add_program(fela-command ${command_sources})

@@ -4,6 +4,13 @@ add_test(NAME package.fetch_content COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch_co
 set_tests_properties(package.find_package package.fetch_content PROPERTIES
   LABELS package ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 
+if(FELA_TEST_DEALII)
+  add_test(NAME package.dealii
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dealii.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+  set_tests_properties(package.dealii PROPERTIES
+    LABELS "package;dealii" ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+endif()
+
 # Never built: it puts the consumer's files where clang-tidy and editors find them.
 add_library(consumer-sources OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(consumer-sources PRIVATE fela::fela)

@@ -1,8 +1,8 @@
 // Times Fela's assembly on host threads beside deal.II's, with FEValues and WorkStream, on the same meshes.
 
+#include "performance/dealii/comparisons.h"
 #include "performance/model_problem.h"
 
-#include <deal.II/base/multithread_info.h>
 #include <deal.II/base/quadrature_lib.h>
 #include <deal.II/base/work_stream.h>
 #include <deal.II/dofs/dof_handler.h>
@@ -164,10 +164,8 @@ void compare(const std::string &name, const fela::Executor &executor)
 }
 } // namespace
 
-int main()
+void fela::benchmark::compare_assembly(const Executor &executor)
 {
-  const fela::Executor executor = fela::Executor::host();
-  dealii::MultithreadInfo::set_thread_limit(executor.n_threads());
   std::printf("%-29s %9s %11s %8s\n", executor.name().c_str(), "Fela/ms", "deal.II/ms", "speedup");
   for (const char *name : {"poisson-q1-40", "poisson-q2-20", "elasticity-q1-24"})
     compare(name, executor);

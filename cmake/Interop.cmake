@@ -1,0 +1,48 @@
+# What the tests and tutorials for deal.II and Trilinos link. The library itself needs neither, and its headers
+# for them are installed in any case. This file is not installed.
+
+option(FELA_TEST_DEALII "Build step-9 and the tests that need deal.II" OFF)
+option(FELA_TEST_TRILINOS "Build step-8 and the tests that need Trilinos" OFF)
+option(FELA_BENCHMARK_DEALII "Build fela-benchmark-dealii, which needs deal.II" OFF)
+
+# Programs with these libraries' headers take far longer to optimise than to run.
+add_library(fela-unoptimised INTERFACE)
+target_compile_options(fela-unoptimised INTERFACE -O0)
+
+if(FELA_TEST_DEALII OR FELA_BENCHMARK_DEALII)
+  # In a block, because deal.II's package empties CMAKE_CUDA_ARCHITECTURES.
+  block(PROPAGATE dealii_is_distributed)
+    find_package(deal.II 9.4 REQUIRED CONFIG QUIET)
+    message(STATUS "Fela: deal.II ${DEAL_II_VERSION}")
+    add_library(fela-with-dealii INTERFACE)
+    if(TARGET dealii::dealii_release)
+      target_link_libraries(fela-with-dealii INTERFACE dealii::dealii_release)
+    else()
+      target_include_directories(fela-with-dealii SYSTEM INTERFACE ${DEAL_II_INCLUDE_DIRS})
+      target_link_libraries(fela-with-dealii INTERFACE ${DEAL_II_LIBRARIES_RELEASE})
+    endif()
+    if(FELA_WITH_MPI AND DEAL_II_WITH_P4EST AND DEAL_II_WITH_TRILINOS)
+      set(dealii_is_distributed ON)
+    endif()
+  endblock()
+endif()
+
+if(FELA_TEST_TRILINOS)
+  if(NOT FELA_WITH_MPI)
+    message(FATAL_ERROR "FELA_TEST_TRILINOS needs FELA_WITH_MPI.")
+  endif()
+  find_package(Tpetra REQUIRED CONFIG)
+  find_package(Belos REQUIRED CONFIG)
+  add_library(fela-with-trilinos INTERFACE)
+  target_link_libraries(fela-with-trilinos INTERFACE MPI::MPI_CXX)
+  foreach(package IN ITEMS Tpetra Belos Epetra Ifpack2 MueLu)
+    find_package(${package} QUIET CONFIG)
+    if(${package}_FOUND)
+      list(APPEND trilinos_packages ${package})
+      target_include_directories(fela-with-trilinos SYSTEM INTERFACE ${${package}_INCLUDE_DIRS})
+      target_link_libraries(fela-with-trilinos INTERFACE ${${package}_LIBRARIES})
+    endif()
+  endforeach()
+  list(JOIN trilinos_packages ", " names)
+  message(STATUS "Fela: Trilinos with ${names}")
+endif()

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <fela/base/communicator.h>
+#include <fela/base/hash.h>
+#include <fela/base/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+/// How Fela reads the matrices and vectors of other libraries, which lie on the host.
+namespace fela
+{
+/// Specialise this for a matrix with `static ForeignRows<Number> rows(const T &)`, and for a vector with
+/// `static ForeignEntries<Number> entries(T &)` and the same for a const vector. A vector may also have
+/// `static void written(T &)`, which is called after Fela has changed its entries.
+template <typename T>
+struct Foreign;
+
+template <typename T>
+concept ForeignMatrix = requires(const T &A) { Foreign<T>::rows(A); };
+
+template <typename T>
+concept ForeignVector = requires(const T &v) { Foreign<T>::entries(v); };
+
+/// Where an entry of a vector lies: on which rank, and at which place among the entries that it owns.
+struct Owner
+{
+  int rank;
+  Index place;
+};
+
+/// One rank's rows of a matrix, which is borrowed.
+template <typename Number>
+struct ForeignRows
+{
+  using value_type = Number;
+
+  std::size_t n_rows = 0;
+  std::size_t n_columns = 0; ///< The bound of the columns that `read` gives.
+
+  /// Several threads call these at once. `read` writes a row's entries in any order, but ascending columns
+  /// are quickest, and the first entry may be out of place.
+  std::function<std::size_t(std::size_t row)> length;
+  std::function<void(std::size_t row, Index *columns, Number *values)> read;
+
+  /// @name Only for matrices that are shared out among ranks
+  /// @{
+  Communicator communicator{};
+  std::size_t n_owned_columns = n_columns;
+
+  /// Collective. Without it, the columns are the places of this rank's own entries.
+  std::function<std::vector<Owner>()> column_owners{};
+
+  /// From digest_of_numbering(), for the vectors that a product returns and takes.
+  std::uint64_t row_numbering = 0;
+  std::uint64_t column_numbering = 0;
+  /// @}
+};
+
+/// The entries of a vector that one rank owns, in one or more pieces.
+template <typename Number>
+struct ForeignEntries
+{
+  using value_type = std::remove_const_t<Number>;
+
+  std::vector<std::span<Number>> pieces;
+  std::uint64_t numbering = 0;              ///< From digest_of_numbering().
+  std::shared_ptr<const void> keep_alive{}; ///< What the pieces are valid with, besides the vector.
+
+  std::size_t size() const
+  {
+    std::size_t n = 0;
+    for (const std::span<Number> &piece : pieces)
+      n += piece.size();
+    return n;
+  }
+};
+
+template <ForeignMatrix Matrix>
+using ForeignNumber = typename decltype(Foreign<Matrix>::rows(std::declval<const Matrix &>()))::value_type;
+
+/// Tells apart the orders in which a rank may hold global indices. It is 0 for consecutive ones.
+template <typename GlobalIndexAt>
+std::uint64_t digest_of_numbering(std::size_t n, const GlobalIndexAt &global_index_at)
+{
+  std::uint64_t digest = 0;
+  for (std::size_t i = 1; i < n; ++i)
+    if (const std::uint64_t index = global_index_at(i); index - 1 != std::uint64_t(global_index_at(i - 1)))
+      digest += hash(hash(i) + index);
+  return digest;
+}
+
+/// A table of blocks, given row after row, as one matrix. Each rank's part of a block vector is its part of
+/// the first block, then of the second, and so on.
+template <typename Number>
+ForeignRows<Number> join_blocks(std::size_t n_block_rows, std::size_t n_block_columns,
+                                std::vector<ForeignRows<Number>> blocks);
+
+namespace internal
+{
+/// One process needs no MPI, so that a Fela without it serves a library that has it.
+template <typename GetMpiComm>
+Communicator foreign_communicator(int n_ranks, [[maybe_unused]] const GetMpiComm &get_mpi_comm)
+{
+#ifdef FELA_WITH_MPI
+  if (n_ranks > 1)
+    return Communicator(get_mpi_comm());
+#endif
+  require(n_ranks == 1, "the data lies on ", n_ranks, " ranks, but Fela was built without MPI");
+  return {};
+}
+
+/// For libraries that find the owners of global indices by `look_up(indices, ranks, places)`, which is
+/// collective. `owned_place(index)` is negative for another rank's index.
+template <typename GlobalIndex, typename GlobalIndexAt, typename OwnedPlace, typename LookUp>
+std::vector<Owner> find_owners(int this_rank, std::size_t n, const GlobalIndexAt &global_index_at,
+                               const OwnedPlace &owned_place, const LookUp &look_up)
+{
+  std::vector<Owner> owners(n);
+  std::vector<GlobalIndex> others;
+  for (std::size_t i = 0; i < n; ++i)
+  {
+    const auto index = static_cast<GlobalIndex>(global_index_at(i));
+    owners[i] = {this_rank, static_cast<Index>(owned_place(index))};
+    if (owners[i].place < 0)
+      others.push_back(index);
+  }
+  std::vector<int> ranks(others.size(), -1), places(others.size(), -1);
+  look_up(others, ranks, places);
+  for (std::size_t next = 0; Owner & owner : owners)
+    if (owner.place < 0)
+    {
+      owner = {ranks[next], places[next]};
+      ++next;
+    }
+  return owners;
+}
+} // namespace internal
+
+/// Lets a std::vector stand for a vector on the host.
+template <std::floating_point Number>
+struct Foreign<std::vector<Number>>
+{
+  static ForeignEntries<Number> entries(std::vector<Number> &v) { return {{v}}; }
+  static ForeignEntries<const Number> entries(const std::vector<Number> &v) { return {{v}}; }
+};
+} // namespace fela
