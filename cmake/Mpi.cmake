@@ -26,6 +26,9 @@ if(FELA_WITH_MPI)
     message(FATAL_ERROR "Fela does not know this MPI's type for MPI_Comm. Configure with -DFELA_WITH_MPI=OFF.")
   endif()
 
+  # On clusters MPI lies outside the folders that the loader searches.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
   find_path(METIS_INCLUDE_DIR metis.h)
   find_library(METIS_LIBRARY metis)
 endif()

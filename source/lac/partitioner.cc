@@ -81,7 +81,7 @@ void Partitioner::find_neighbours()
 
   std::vector<Index> positions(indices.size()), firsts;
   std::iota(positions.begin(), positions.end(), 0);
-  std::ranges::stable_sort(positions, {}, [&](Index position) { return indices[position]; });
+  std::ranges::sort(positions, {}, [&](Index position) { return std::pair(indices[position], position); });
   for (std::size_t k = 0; k <= positions.size(); ++k)
     if (k == 0 || k == positions.size() || indices[positions[k]] != indices[positions[k - 1]])
       firsts.push_back(static_cast<Index>(k));

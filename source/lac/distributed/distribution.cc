@@ -69,8 +69,8 @@ std::vector<T> from_first_rank(const Communicator &ranks, const Fill &fill)
 } // namespace
 
 Distribution::Distribution(const CsrPattern &pattern, const Communicator &communicator,
-                           const AdditionalData &data, const Executor &home)
-    : ranks(communicator), executor(home), block_size(ranks.broadcast(data.block_size)),
+                           const AdditionalData &data, const Executor &executor)
+    : ranks(communicator), home(executor), block_size(ranks.broadcast(data.block_size)),
       first_nodes(ranks.size() + 1)
 {
   ranks.fail_together([&] {
@@ -133,7 +133,7 @@ DistributedMatrix<double> Distribution::scatter(const CsrMatrix<double> &whole) 
     column = new_nodes[column / width] * width + column % width;
   columns = scatter_entries(columns);
   const auto values = scatter_entries(ranks.rank() == 0 ? whole.values.to_host() : std::vector<double>());
-  return {starts.size() - 1, starts, columns, values, ranks, executor};
+  return {starts.size() - 1, starts, columns, values, ranks, home};
 }
 
 DeviceVector<double> Distribution::scatter(std::span<const double> whole) const
@@ -145,7 +145,7 @@ DeviceVector<double> Distribution::scatter(std::span<const double> whole) const
     for (std::size_t node = first_nodes[rank]; node < first_nodes[rank + 1]; ++node)
       std::ranges::copy(whole.subspan(old_nodes[node] * width, width), std::back_inserter(part));
   });
-  return DeviceVector<double>(owned, executor);
+  return DeviceVector<double>(owned, home);
 }
 
 std::vector<double> Distribution::gather(const DeviceVector<double> &owned) const

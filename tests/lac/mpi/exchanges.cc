@@ -119,9 +119,9 @@ TEST_F(Ranks, GhostsOfAnyTypeAndWidthFollowTheirOwners)
 {
   const auto partitioner = with_scattered_ghosts(1000);
   const auto check = [&]<typename T>(T, std::size_t width) {
-    std::vector<T> expected;
-    for (std::size_t i = 0; i < partitioner->n_local_indices() * width; ++i)
-      expected.push_back(static_cast<T>(partitioner->local_to_global(i / width) * width + i % width));
+    std::vector<T> expected(partitioner->n_local_indices() * width);
+    for (std::size_t i = 0; i < expected.size(); ++i)
+      expected[i] = static_cast<T>(partitioner->local_to_global(i / width) * width + i % width);
     std::vector<T> given = expected;
     std::fill(given.begin() + partitioner->locally_owned_size() * width, given.end(), T{});
     Buffer<T> values(given);

@@ -42,7 +42,7 @@ public:
 
 private:
   Communicator ranks;
-  Executor executor;
+  Executor home;
   unsigned block_size;
   std::vector<std::size_t> first_nodes; ///< Of each rank, and last their number.
   std::vector<Index> old_nodes;         ///< On rank 0, for each new one.
