@@ -15,3 +15,8 @@ endif()
 add_library(consumer-sources OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(consumer-sources PRIVATE fela::fela)
 fela_add_sources(consumer-sources consumer/plain.cc consumer/kernels.cu)
+
+if(PROJECT_IS_TOP_LEVEL AND TARGET fela-command)
+  add_test(NAME package.cpack COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cpack.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(package.cpack PROPERTIES LABELS package)
+endif()
