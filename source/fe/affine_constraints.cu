@@ -180,15 +180,13 @@ void AffineConstraints::distribute(Vector &x) const
 void AffineConstraints::distribute(DistributedVector<double> &x) const
 {
   change_locally(*closed(), x, [&](Vector &values) { distribute(values); });
-  x.update_ghost_values();
+  if (!x.has_ghost_elements())
+    x.update_ghost_values();
 }
 
 void AffineConstraints::set_zero(DistributedVector<double> &x) const
 {
-  const bool had_ghosts = x.has_ghost_elements();
   change_locally(*closed(), x, [&](Vector &values) { set_zero(values); });
-  if (had_ghosts)
-    x.update_ghost_values();
 }
 
 void AffineConstraints::condense(DistributedVector<double> &b) const

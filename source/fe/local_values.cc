@@ -26,7 +26,10 @@ void assign_owned(DistributedVector<double> &vector, const DeviceVector<double> 
       vector.executor() != partitioner->executor())
     vector.reinit(partitioner);
   vector.executor().copy(vector.data(), values.data(), vector.locally_owned_size() * sizeof(double));
-  vector.zero_out_ghost_values();
+  if (vector.has_ghost_elements())
+    vector.update_ghost_values(); // a Field may be reading them
+  else
+    vector.zero_out_ghost_values();
 }
 
 void require_local_values(const DeviceVector<double> &values, const Partitioner &partitioner,

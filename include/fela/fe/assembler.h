@@ -67,7 +67,7 @@ public:
   /// Without a matrix, prescribed values contribute nothing, as suits the residual of Newton's method.
   void assemble(Vector &b, const std::vector<Term> &terms);
 
-  /// The same across ranks. A vector keeps its partitioner if the owners are right; its ghosts become zero.
+  /// The same across ranks. A vector keeps its partitioner if the owners are right.
   /// @{
   void assemble(DistributedMatrix<double> &A, DistributedVector<double> &b, const std::vector<Term> &terms);
   void assemble(DistributedMatrix<double> &A, const std::vector<Term> &terms);

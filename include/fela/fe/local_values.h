@@ -22,8 +22,8 @@ DeviceVector<double> local_values(const DistributedVector<double> &vector, const
 /// The vector's own local values, with its ghosts updated. They must be the partitioner's.
 const DeviceVector<double> &ghosted(const DistributedVector<double> &vector, const Partitioner &partitioner);
 
-/// Gives the vector the owned ones of some local values, and ghosts of zero. If its owners are others, it
-/// takes over the partitioner.
+/// Gives the vector the owned ones of some local values. Ghosts that are copies follow, and others become
+/// zero. If its owners are others, it takes over the partitioner.
 void assign_owned(DistributedVector<double> &vector, const DeviceVector<double> &values,
                   const std::shared_ptr<const Partitioner> &partitioner);
 

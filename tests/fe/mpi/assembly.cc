@@ -158,6 +158,10 @@ TEST(DistributedAssembly, ReadsFieldsAndRepeatsBitForBitInPlace)
   EXPECT_EQ(b.gather(), a.gather());
   assembler.assemble(b, {terms[1]});
   EXPECT_EQ(b.gather(), a.gather());
+
+  VectorTools::interpolate_on_host(dofs, [](const Coordinates &, int) { return 2.0; }, f);
+  assembler.assemble(b, {terms[1]});
+  EXPECT_NEAR(b * ones, 2, 1e-13);
 }
 
 TEST(DistributedAssembly, LeavesNoRankWithFarMoreThanItsShareOfMemory)
