@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace fela::matrix_free
 {
@@ -94,27 +95,31 @@ std::vector<Whereabouts> locate(const Buffer<Index> &dofs, const Locate &how)
   return found.to_host();
 }
 
+/// Weights by global coarse unknown.
+using Row = std::map<Offset, double>;
+
 /// Writes fine unknowns as combinations of coarse ones, on the host.
 class Interpolant
 {
 public:
   Interpolant(int dimension, const Table &table, const std::vector<int> &places,
-              const Buffer<Index> &coarse_slot_dofs)
-      : dim(dimension), matrix(table), lattice_place(places.size()), on_device(coarse_slot_dofs)
+              const Buffer<Index> &coarse_slot_dofs, const Partitioner &coarse_unknowns)
+      : dim(dimension), matrix(table), lattice_place(places.size()), on_device(coarse_slot_dofs),
+        coarse(coarse_unknowns)
   {
     for (int i = 0; i < std::ssize(places); ++i)
       lattice_place[places[i]] = i;
   }
 
-  void add(const Whereabouts &dof, double factor, std::map<Index, double> &row)
+  void add(const Whereabouts &dof, double factor, Row &row)
   {
     if (dof.coarse_dof >= 0)
     {
-      row[dof.coarse_dof] += factor;
+      row[coarse.local_to_global(dof.coarse_dof)] += factor;
       return;
     }
     require(dof.slot >= 0,
-            "multigrid cannot coarsen a constraint that refers to an unknown in none of this rank's cells");
+            "multigrid cannot coarsen a constraint that refers to an unknown in none of its owner's cells");
     if (slot_dofs.empty())
       slot_dofs = on_device.to_host();
     const int n_nodes = power(matrix.n_columns, dim), place = lattice_place[dof.slot % lattice_place.size()];
@@ -125,7 +130,7 @@ public:
         weight *= matrix(place / power(matrix.n_rows, axis) % matrix.n_rows,
                          node / power(matrix.n_columns, axis) % matrix.n_columns);
       if (weight != 0)
-        row[slot_dofs[dof.slot / lattice_place.size() * n_nodes + node]] += weight;
+        row[coarse.local_to_global(slot_dofs[dof.slot / lattice_place.size() * n_nodes + node])] += weight;
     }
   }
 
@@ -134,11 +139,52 @@ private:
   const Table &matrix;
   std::vector<int> lattice_place;
   const Buffer<Index> &on_device;
+  const Partitioner &coarse;
   std::vector<Index> slot_dofs;
 };
 
+/// The interpolation of unknowns that lie in none of this rank's cells, from their owners. Collective.
+std::map<Index, Row> ask_owners(const std::set<Index> &unknowns, const Partitioner &fine, const Locate &how,
+                                Interpolant &interpolant)
+{
+  struct Term
+  {
+    types::global_dof_index fine_dof;
+    Offset coarse_dof;
+    double weight;
+  };
+  const Communicator &ranks = fine.get_mpi_communicator();
+  std::map<int, std::vector<types::global_dof_index>> questions;
+  for (const Index dof : unknowns)
+    questions[fine.owner(fine.local_to_global(dof))].push_back(fine.local_to_global(dof));
+
+  const auto asked_here = ranks.exchange(questions);
+  std::map<int, std::vector<Term>> answers;
+  ranks.fail_together([&] {
+    for (const auto &[asker, dofs] : asked_here)
+    {
+      std::vector<Index> local(dofs.size());
+      std::ranges::transform(dofs, local.begin(), [&](auto dof) { return fine.global_to_local(dof); });
+      const auto found = locate(Buffer<Index>(local, fine.executor()), how);
+      for (std::size_t i = 0; i < dofs.size(); ++i)
+      {
+        Row row;
+        interpolant.add(found[i], 1, row);
+        for (const auto &[coarse_dof, weight] : row)
+          answers[asker].push_back({dofs[i], coarse_dof, weight});
+      }
+    }
+  });
+
+  std::map<Index, Row> rows;
+  for (const auto &[owner, terms] : ranks.exchange(answers))
+    for (const Term &term : terms)
+      rows[fine.global_to_local(term.fine_dof)][term.coarse_dof] = term.weight;
+  return rows;
+}
+
 /// The terms of x = Σ row, solved for x and without those that are round-off.
-AffineConstraints::Entries solved_for(Index dof, std::map<Index, double> row)
+AffineConstraints::Entries solved_for(Offset dof, Row row)
 {
   constexpr double round_off = 1e-12;
   const double divisor = 1 - row[dof];
@@ -161,34 +207,53 @@ struct FlagIfKept
   }
 };
 
-/// A kept node keeps its tie, with the unknowns that it refers to interpolated.
-Ties coarsen_ties(const SlotMap &fine, const Numbering &numbering, std::size_t n_local,
-                  Interpolant interpolant)
+/// A kept node keeps its tie, with the unknowns that it refers to interpolated. Collective.
+AffineConstraints coarsen_ties(const SlotMap &fine, const Numbering &numbering,
+                               const std::shared_ptr<const Partitioner> &coarse, Interpolant interpolant)
 {
   const Executor &executor = fine.executor();
-  AffineConstraints constraints(n_local, executor);
+  const std::size_t n_local = coarse->n_local_indices();
+  AffineConstraints constraints(coarse);
   auto flags = Buffer<std::uint8_t>::zeros(n_local, executor);
   parallel_for(executor, fine.ties.size(),
                entrywise(FlagIfKept{numbering, flags.data()}, fine.ties.dofs.data()));
   constraints.prescribe(flags, DeviceVector<double>(n_local, executor));
+
+  const Locate how{numbering, fine.view()};
+  std::vector<Whereabouts> tied, masters;
+  std::vector<Offset> starts;
+  std::vector<Index> columns;
+  std::vector<double> weights;
   if (fine.ties.n_entries() > 0)
   {
     const CsrPattern &pattern = *fine.ties.weights.pattern;
-    const auto tied = locate(fine.ties.dofs, {numbering, fine.view()});
-    const auto masters = locate(pattern.columns, {numbering, fine.view()});
-    const std::vector<Offset> starts = pattern.row_starts.to_host();
-    const std::vector<double> weights = fine.ties.weights.values.to_host();
-    for (std::size_t tie = 0; tie < tied.size(); ++tie)
-      if (const Index dof = tied[tie].coarse_dof; dof >= 0 && starts[tie] < starts[tie + 1])
-      {
-        std::map<Index, double> row;
-        for (Offset k = starts[tie]; k < starts[tie + 1]; ++k)
-          interpolant.add(masters[k], weights[k], row);
-        constraints.add_constraint(dof, solved_for(dof, std::move(row)));
-      }
+    tied = locate(fine.ties.dofs, how);
+    masters = locate(pattern.columns, how);
+    starts = pattern.row_starts.to_host();
+    columns = pattern.columns.to_host();
+    weights = fine.ties.weights.values.to_host();
   }
+  std::set<Index> elsewhere;
+  for (std::size_t k = 0; k < masters.size(); ++k)
+    if (masters[k].coarse_dof < 0 && masters[k].slot < 0)
+      elsewhere.insert(columns[k]);
+  const std::map<Index, Row> from_owners = ask_owners(elsewhere, *fine.partitioner, how, interpolant);
+
+  for (std::size_t tie = 0; tie < tied.size(); ++tie)
+    if (tied[tie].coarse_dof >= 0 && starts[tie] < starts[tie + 1])
+    {
+      Row row;
+      for (Offset k = starts[tie]; k < starts[tie + 1]; ++k)
+        if (const auto answer = from_owners.find(columns[k]); answer != from_owners.end())
+          for (const auto &[other, weight] : answer->second)
+            row[other] += weights[k] * weight;
+        else
+          interpolant.add(masters[k], weights[k], row);
+      const auto dof = static_cast<Offset>(coarse->local_to_global(tied[tie].coarse_dof));
+      constraints.add_constraint(dof, solved_for(dof, std::move(row)));
+    }
   constraints.close();
-  return Ties::of(*constraints.closed());
+  return constraints;
 }
 } // namespace
 
@@ -224,17 +289,16 @@ Coarsening::Coarsening(const Space &fine) : n_pieces(fine.degree() == 1 ? 2 : 1)
   const Numbering numbering{kept.data()};
   parallel_for(executor, slot_dofs.size(), entrywise(numbering, slot_dofs.data()));
 
-  auto partitioner = partition_kept(map, kept);
-  std::optional<Ties> ties;
-  map.ranks().fail_together([&] {
-    ties =
-        coarsen_ties(map, numbering, partitioner->n_local_indices(), {dim, interpolation, places, slot_dofs});
-  });
+  const auto partitioner = partition_kept(map, kept);
+  const auto constraints =
+      coarsen_ties(map, numbering, partitioner, {dim, interpolation, places, slot_dofs, *partitioner})
+          .closed();
+  number_in_reach(slot_dofs, *constraints);
   const auto geometry =
       n_pieces == 1 ? fine.geometry : std::make_shared<const CellGeometry>(fine.geometry->coarsened());
   space = std::make_shared<const Space>(
       Space{fine.n_components, fine.n_refinements - (n_pieces - 1), geometry,
             Shapes(nodes, QGauss({CellKind::line}, degree + 1), geometry->reference_side()),
-            std::make_shared<const SlotMap>(slot_dofs, std::move(partitioner), std::move(*ties))});
+            std::make_shared<const SlotMap>(slot_dofs, constraints->reach, Ties::of(*constraints))});
 }
 } // namespace fela::matrix_free

@@ -1,5 +1,5 @@
 #include "fe/mpi/twins.h"
-#include "matrix_free/comparison.h"
+#include "matrix_free/adapted_square.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/preconditioners/chebyshev.h>
@@ -83,6 +83,38 @@ TEST(MatrixFreeAcrossRanks, CoarsensRefinedPeriodicMeshes)
   expect_serial_results<2>(
       {GridTools::refine_global(coarse, 2), GridTools::refine_global(scattered(coarse), 2), FE_Q(4)}, true,
       diffusion<2>);
+}
+
+TEST(MatrixFreeAcrossRanks, CoarsensNodesThatHangOnAnotherRanksCells)
+{
+  const Communicator world = Communicator::world();
+  const bool has_left = world.rank() == 0, has_right = world.rank() == world.size() - 1;
+  const auto part_of = [&](const auto &whole, std::size_t n_left) {
+    return std::span(whole.begin() + (has_left ? 0 : n_left),
+                     has_right ? whole.end() : whole.begin() + n_left);
+  };
+  for (const int degree : {2, 4})
+  {
+    const AdaptedSquare square(degree, 4);
+    const auto positions = part_of(square.positions, square.n_left);
+    const auto indices = part_of(square.indices, square.indices.size() / 5);
+    const LocalIndices local(
+        IndexArray(indices).to_device<Offset>(indices.size(), default_executor(), "indices"),
+        positions.size(), world);
+    const AffineConstraints constraints = square.constraints_on(local.partitioner);
+    const MatrixFreeCells cells{.degree = degree,
+                                .dof_indices = {local.indices.data(), indices.size()},
+                                .vertices = part_of(square.vertices, square.vertices.size() / 5)};
+    const MatrixFreeOperator A(MatrixFree<2>(cells, constraints, gauss(degree + 1)), physics::laplace<2>());
+
+    Shared x, b(local.partitioner);
+    A.subtract_prescribed(b, constraints);
+    EXPECT_LE(cg_steps(A, x, b, PreconditionMG(A), 1e-12), 16U);
+    constraints.distribute(x);
+    const std::vector<double> values = x.owned().to_host();
+    for (std::size_t i = 0; i < values.size(); ++i)
+      EXPECT_NEAR(values[i], square.harmonic(positions[i]), 1e-9);
+  }
 }
 
 TEST(MatrixFreeAcrossRanks, RaisesOneRanksErrorOnAll)
