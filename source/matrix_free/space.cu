@@ -145,7 +145,7 @@ std::size_t check_sizes(int dim, const MatrixFreeCells &cells)
   const std::size_t needed = n_cells * power(cells.geometry_degree + 1, dim);
   const std::size_t given =
       cells.cell_vertices.empty() ? cells.vertices.size() / dim : cells.cell_vertices.size();
-  require(given == needed, n_cells, " cells need ", needed, " vertices in all, not ", given);
+  require(given == needed || n_cells == 0, n_cells, " cells need ", needed, " vertices in all, not ", given);
   require(cells.n_refinements < 30U / dim && n_cells % (std::size_t{1} << cells.n_refinements * dim) == 0,
           n_cells, " cells cannot come from ", cells.n_refinements, " refinements");
   require(cells.n_refinements == 0 || cells.geometry_degree <= 2,
