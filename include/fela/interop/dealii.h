@@ -4,5 +4,8 @@
 
 #include <fela/interop/dealii/containers.h>
 #include <fela/interop/dealii/for_dealii.h>
+#include <fela/interop/dealii/matrix_free.h>
 #include <fela/interop/dealii/nodes.h>
 #include <fela/interop/solvers.h>
+#include <fela/matrix_free/multigrid.h>
+#include <fela/solvers/solver_cg.h>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deal.II/base/quadrature_lib.h>
+#include <deal.II/dofs/dof_renumbering.h>
 #include <deal.II/dofs/dof_tools.h>
 #include <deal.II/fe/fe_q.h>
 #include <deal.II/fe/fe_system.h>
@@ -51,6 +52,15 @@ double stokes(const Shape<dim> &v, const Shape<dim> &u)
   return u.component == dim ? -u.value * v.gradient[v.component] : dot_of_gradients(v, u);
 }
 
+template <int dim>
+void refine_near(dealii::Triangulation<dim> &mesh, const dealii::Point<dim> &point, double radius)
+{
+  for (const auto &cell : mesh.active_cell_iterators())
+    if (cell->is_locally_owned() && cell->center().distance(point) < radius)
+      cell->set_refine_flag();
+  mesh.execute_coarsening_and_refinement();
+}
+
 /// A beam along x with hanging nodes. Its face x = 0 has the boundary id 0.
 template <int dim>
 void make_beam(dealii::Triangulation<dim> &mesh, unsigned length, unsigned n_refinements)
@@ -61,10 +71,23 @@ void make_beam(dealii::Triangulation<dim> &mesh, unsigned length, unsigned n_ref
     corner[d] = cells[d] = d == 0 ? length : 1;
   dealii::GridGenerator::subdivided_hyper_rectangle(mesh, cells, {}, corner, true);
   mesh.refine_global(n_refinements);
-  for (const auto &cell : mesh.active_cell_iterators())
-    if (cell->is_locally_owned() && cell->center().norm() < 0.7)
-      cell->set_refine_flag();
-  mesh.execute_coarsening_and_refinement();
+  refine_near(mesh, {}, 0.7);
+}
+
+template <int dim>
+void as_distributed(dealii::DoFHandler<dim> &)
+{}
+
+template <int dim>
+void by_components(dealii::DoFHandler<dim> &dofs)
+{
+  dealii::DoFRenumbering::component_wise(dofs);
+}
+
+template <int dim>
+void random_order(dealii::DoFHandler<dim> &dofs)
+{
+  dealii::DoFRenumbering::random(dofs);
 }
 
 template <int dim>
@@ -73,10 +96,9 @@ struct Discretisation
   using Form = double (*)(const Shape<dim> &, const Shape<dim> &);
 
   /// The first `dim` components are zero where the boundary id is 0.
-  Discretisation(
-      const dealii::Triangulation<dim> &mesh, const dealii::FiniteElement<dim> &fe,
-      const std::function<void(dealii::DoFHandler<dim> &)> &renumber = [](auto &) {},
-      unsigned mapping_degree = 1)
+  Discretisation(const dealii::Triangulation<dim> &mesh, const dealii::FiniteElement<dim> &fe,
+                 const std::function<void(dealii::DoFHandler<dim> &)> &renumber = as_distributed<dim>,
+                 unsigned mapping_degree = 1)
       : dofs(mesh), mapping(mapping_degree)
   {
     dofs.distribute_dofs(fe);

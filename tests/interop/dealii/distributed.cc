@@ -7,7 +7,6 @@
 #include <fela/preconditioners/jacobi.h>
 
 #include <deal.II/distributed/tria.h>
-#include <deal.II/dofs/dof_renumbering.h>
 #include <deal.II/lac/precondition.h>
 #include <deal.II/lac/trilinos_block_sparse_matrix.h>
 #include <deal.II/lac/trilinos_solver.h>
@@ -31,10 +30,10 @@ protected:
   }
   static void TearDownTestSuite() { mpi.reset(); }
 
-  void set_up(const std::function<void(dealii::DoFHandler<2> &)> &renumber = [](auto &) {})
+  void set_up(void (*renumber)(dealii::DoFHandler<2> &) = as_distributed, unsigned degree = 1)
   {
     make_beam(mesh, 3, 3);
-    space.emplace(mesh, dealii::FESystem<2>(dealii::FE_Q<2>(1), 2), renumber);
+    space.emplace(mesh, dealii::FESystem<2>(dealii::FE_Q<2>(degree), 2), renumber);
     const dealii::IndexSet &owned = space->dofs.locally_owned_dofs();
     wrappers::SparsityPattern pattern(owned, MPI_COMM_WORLD);
     dealii::DoFTools::make_sparsity_pattern(space->dofs, pattern, space->constraints, false);
@@ -47,8 +46,6 @@ protected:
     wrappers::SolverDirect(unused).solve(A, expected, b);
     settings.preconditioner = PreconditionerKind::amg;
   }
-
-  static void by_components(dealii::DoFHandler<2> &dofs) { dealii::DoFRenumbering::component_wise(dofs); }
 
   static inline std::optional<dealii::Utilities::MPI::MPI_InitFinalize> mpi;
   dealii::parallel::distributed::Triangulation<2> mesh{MPI_COMM_WORLD};
@@ -116,6 +113,28 @@ TEST_F(AcrossRanks, OurMultigridServesTheirSolver)
   dealii::ReductionControl control(30, 0, 1e-9);
   dealii::SolverCG<wrappers::MPI::Vector>(control).solve(A, x, b, PreconditionAMG(A, nodes_of(space->dofs)));
   EXPECT_LT(relative_distance(x, expected), 1e-8);
+}
+
+TEST_F(AcrossRanks, TheirMeshServesOurMatrixFreeOperator)
+{
+  using Vector = ForDealII<DistributedVector<double>>;
+  set_up(as_distributed, 2);
+  const auto data = ImportedSpace(space->mapping, space->dofs, space->constraints).matrix_free();
+  const ForDealII<MatrixFreeOperator<double>> ours(data, physics::elasticity<2>(2.0, 1.0));
+  Vector u(data.get_vector_partitioner()), f(u);
+  import_vector(f, b);
+  dealii::ReductionControl control(30, 0, 1e-9);
+  dealii::SolverCG<Vector>(control).solve(dealii::linear_operator<Vector>(data, ours), u, f,
+                                          PreconditionMG<double>(ours));
+  export_vector(x, u);
+  EXPECT_LT(relative_distance(x, expected), 1e-8);
+
+  by_components(space->dofs);
+  if (Communicator::world().size() > 1)
+  {
+    FELA_EXPECT_REFUSAL(ImportedSpace(space->mapping, space->dofs, space->constraints),
+                        "one range of unknowns");
+  }
 }
 
 TEST_F(AcrossRanks, OurTypesServeTheirSolver)

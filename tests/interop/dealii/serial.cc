@@ -9,9 +9,10 @@
 #include <fela/preconditioners/ic.h>
 #include <fela/preconditioners/jacobi.h>
 
-#include <deal.II/dofs/dof_renumbering.h>
 #include <deal.II/fe/fe_dgp.h>
+#include <deal.II/fe/fe_dgq.h>
 #include <deal.II/fe/fe_nedelec.h>
+#include <deal.II/fe/mapping_fe.h>
 #include <deal.II/fe/mapping_q.h>
 #include <deal.II/lac/block_linear_operator.h>
 #include <deal.II/lac/precondition.h>
@@ -56,10 +57,7 @@ TEST(TheirMatrices, ElasticityNeedsFewStepsInAnyNumbering)
 {
   dealii::Triangulation<3> mesh;
   make_beam(mesh, 6, 2);
-  using Renumbering = void (*)(dealii::DoFHandler<3> &);
-  for (const Renumbering renumber : std::initializer_list<Renumbering>{
-           [](auto &) {}, [](auto &dofs) { dealii::DoFRenumbering::component_wise(dofs); },
-           [](auto &dofs) { dealii::DoFRenumbering::random(dofs); }})
+  for (const auto renumber : {&as_distributed<3>, &by_components<3>, &random_order<3>})
   {
     const Discretisation<3> space(mesh, dealii::FESystem<3>(dealii::FE_Q<3>(1), 3), renumber);
     const System<3> system(space, elasticity);
@@ -194,6 +192,71 @@ TEST(TheirSolvers, TakeOurMultigridInEitherPrecisionAndAfterAnUpdate)
   multigrid.update(single *= 4);
   multigrid.vmult(second, system.b);
   EXPECT_LT(relative_distance(second *= 4, first), 1e-5);
+}
+
+/// Our product against deal.II's matrix in the free rows, and our solution against its direct one.
+template <int dim>
+void expect_matrix_free_agrees(const Discretisation<dim> &space, typename Discretisation<dim>::Form form,
+                               const Physics &physics)
+{
+  using Vector = ForDealII<DeviceVector<double>>;
+  const System<dim> system(space, form);
+  const ForDealII<MatrixFreeOperator<double>> A(
+      ImportedSpace(space.mapping, space.dofs, space.constraints).matrix_free(), physics);
+  Vector x(to_device(random_values(A.n()))), b(A.m());
+  HostVector u(system.b), product(u), expected(u);
+  export_vector(u, x);
+  system.A.vmult(expected, u);
+  dealii::linear_operator<Vector>(A).vmult(b, x);
+  export_vector(product, b);
+  space.constraints.set_zero(product);
+  space.constraints.set_zero(expected);
+  EXPECT_LT(relative_distance(product, expected), 1e-12);
+
+  import_vector(b, system.b);
+  x = 0;
+  dealii::ReductionControl control(40, 0, 1e-10);
+  dealii::SolverCG<Vector>(control).solve(A, x, b, PreconditionMG<double>(A));
+  export_vector(u, x);
+  EXPECT_LT(relative_distance(u, solve_directly(system.A, system.b)), 1e-8);
+}
+
+TEST(TheirMeshes, MayBeCurvedAndHaveHangingNodes)
+{
+  dealii::Triangulation<2> ring;
+  dealii::GridGenerator::hyper_shell(ring, {}, 0.5, 1, 8, true);
+  for (int round = 0; round < 3; ++round)
+    refine_near(ring, {0.7, 0.2}, 0.6);
+  expect_matrix_free_agrees<2>({ring, dealii::FE_Q<2>(4), random_order<2>, 3}, dot_of_gradients,
+                               physics::laplace<2>());
+  expect_matrix_free_agrees<2>({ring, dealii::FESystem<2>(dealii::FE_Q<2>(3), 2), by_components<2>, 2},
+                               elasticity, physics::elasticity<2>(2.0, 1.0));
+}
+
+TEST(TheirMeshes, MayHaveFacesInAnyOrientation)
+{
+  dealii::Triangulation<3> twisted;
+  dealii::GridGenerator::non_standard_orientation_mesh(twisted, false, true, true, false);
+  refine_near(twisted, {0.5, 0.5, 0.5}, 0.1);
+  expect_matrix_free_agrees<3>({twisted, dealii::FE_Q<3>(3)}, dot_of_gradients, physics::laplace<3>());
+}
+
+TEST(TheirMeshes, AreRefusedWithOtherElementsOrMappings)
+{
+  dealii::Triangulation<2> mesh;
+  dealii::GridGenerator::hyper_cube(mesh);
+  const auto import = [&](const dealii::FiniteElement<2> &fe, const dealii::Mapping<2> &mapping) {
+    dealii::DoFHandler<2> dofs(mesh);
+    dofs.distribute_dofs(fe);
+    const ImportedSpace space(mapping, dofs, dealii::AffineConstraints<double>());
+  };
+  const dealii::MappingCartesian<2> cartesian;
+  import(dealii::FE_Q<2>(2), cartesian);
+  FELA_EXPECT_REFUSAL(import(dealii::FE_DGQ<2>(1), cartesian), "need FE_Q elements, not FE_DGQ<2>(1)");
+  FELA_EXPECT_REFUSAL(import(dealii::FE_Q<2>(dealii::QIterated<1>(dealii::QTrapezoid<1>(), 3)), cartesian),
+                      "need Gauss-Lobatto support points");
+  FELA_EXPECT_REFUSAL(import(dealii::FE_Q<2>(1), dealii::MappingFE<2>(dealii::FE_Q<2>(1))),
+                      "need a MappingQ");
 }
 
 /// The list of requirements in deal.II 9.8's concepts::is_vector_space_vector, and its call of compress().

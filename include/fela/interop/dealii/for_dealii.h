@@ -34,6 +34,16 @@ public:
   using Base::Base;
   ForDealII() = default;
   explicit ForDealII(Base &&base) : Base(std::move(base)) {}
+
+  /// linear_operator() needs it even of an operator that has none. That throws only when it is called.
+  template <typename Vector>
+  void Tvmult(Vector &dst, const Vector &src) const
+  {
+    if constexpr (requires(const Base &op) { op.Tvmult(dst, src); })
+      Base::Tvmult(dst, src);
+    else
+      throw InvalidInput("the operator has no transposed product");
+  }
 };
 
 /// A device, block or distributed vector, with what deal.II's solvers ask of a vector beyond its arithmetic.
@@ -129,6 +139,8 @@ public:
       v.reinit(A.row_partitioner(), omit_zeroing_entries);
     else if constexpr (requires { v.reinit(A.row_sizes()); })
       v.reinit(A.row_sizes(), omit_zeroing_entries);
+    else if constexpr (requires { A.initialize_dof_vector(v); })
+      A.initialize_dof_vector(v);
     else
       reinit(A, v, A.m(), omit_zeroing_entries);
   }
@@ -140,6 +152,8 @@ public:
       v.reinit(A.column_partitioner(), omit_zeroing_entries);
     else if constexpr (requires { v.reinit(A.column_sizes()); })
       v.reinit(A.column_sizes(), omit_zeroing_entries);
+    else if constexpr (requires { A.initialize_dof_vector(v); })
+      A.initialize_dof_vector(v);
     else
       reinit(A, v, A.n(), omit_zeroing_entries);
   }
@@ -148,15 +162,14 @@ private:
   template <typename Matrix>
   static void reinit(const Matrix &A, Base &v, std::size_t size, bool omit_zeroing_entries)
   {
-    if constexpr (requires { A.initialize_dof_vector(v); })
-      A.initialize_dof_vector(v);
-    else
-    {
-      if constexpr (requires { v = Base(size, A.executor()); })
-        if (v.executor() != A.executor())
-          v = Base(size, A.executor());
-      v.reinit(size, omit_zeroing_entries);
-    }
+    if constexpr (requires { A.get_mpi_communicator().size(); })
+      fela::require(A.get_mpi_communicator().size() == 1,
+                    "across ranks, linear_operator() needs a distributed matrix or a MatrixFree as its "
+                    "exemplar, and distributed vectors");
+    if constexpr (requires { v = Base(size, A.executor()); })
+      if (v.executor() != A.executor())
+        v = Base(size, A.executor());
+    v.reinit(size, omit_zeroing_entries);
   }
 };
 
