@@ -103,6 +103,18 @@ TEST(ForeignSolver, GathersScatteredComponentsAndAnswersInTheCallersNumbering)
   EXPECT_LT(A.scaled(2).relative_residual(x, b), 1e-8);
 }
 
+TEST(ForeignMultigrid, GivesTheBitsOfTheDeviceVersionWithItsSettings)
+{
+  const HostMatrix A = poisson_3d(6, 2);
+  const Values b = random_values(A.n_rows());
+  Values x(b.size());
+  PreconditionAMG(foreign(A), {.block_size = 2, .full_precision = true}).vmult(x, b);
+  DeviceVector<double> expected(b.size());
+  PreconditionAMG<double>(A.on_device(), {.block_size = 2, .full_precision = true})
+      .vmult(expected, to_device(b));
+  EXPECT_EQ(x, expected.to_host());
+}
+
 TEST(ForeignSolver, RenumbersADeclaredNullSpace)
 {
   const HostMatrix A = from_dense({{4, -2, 0, 0}, {-2, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}});

@@ -61,8 +61,13 @@ private:
   LinearSolver<Number> solver;
 };
 
-template <ForeignMatrix Matrix, typename... Rest>
-LinearSolver(const Matrix &, Rest...) -> LinearSolver<Matrix>;
+template <ForeignMatrix Matrix>
+LinearSolver(const Matrix &, SolverSettings<ForeignNumber<Matrix>> = {},
+             const Executor & = default_executor()) -> LinearSolver<Matrix>;
+
+template <ForeignMatrix Matrix>
+LinearSolver(const Matrix &, const Nodes &, SolverSettings<ForeignNumber<Matrix>> = {},
+             const Executor & = default_executor()) -> LinearSolver<Matrix>;
 
 /// Each application copies a vector to the device and one back.
 template <ForeignMatrix Matrix>
@@ -136,6 +141,11 @@ private:
   PreconditionAMG<value_type> multigrid;
 };
 
-template <ForeignMatrix Matrix, typename... Rest>
-PreconditionAMG(const Matrix &, Rest...) -> PreconditionAMG<Matrix>;
+template <ForeignMatrix Matrix>
+PreconditionAMG(const Matrix &, const typename PreconditionAMG<Matrix>::AdditionalData & = {})
+    -> PreconditionAMG<Matrix>;
+
+template <ForeignMatrix Matrix>
+PreconditionAMG(const Matrix &, const Nodes &, const typename PreconditionAMG<Matrix>::AdditionalData & = {})
+    -> PreconditionAMG<Matrix>;
 } // namespace fela
