@@ -42,7 +42,8 @@ namespace internal
 namespace
 {
 template <typename Number>
-const ForeignRows<Number> &checked(const ForeignRows<Number> &rows, const Nodes &nodes)
+ImportedMatrix<Number> import_by_nodes(const ForeignRows<Number> &rows, const Nodes &nodes,
+                                       const Executor &executor)
 {
   rows.communicator.fail_together([&] {
     require(rows.n_rows == rows.n_owned_columns, "the matrix must be square",
@@ -52,7 +53,7 @@ const ForeignRows<Number> &checked(const ForeignRows<Number> &rows, const Nodes 
     require(nodes.block_size() == 0 || nodes.n_unknowns() == rows.n_rows, "the nodes have ",
             nodes.n_unknowns(), " unknowns, but the matrix has ", rows.n_rows, " rows");
   });
-  return rows;
+  return {rows, nodes.order(), executor};
 }
 
 void require_equal_sizes(std::size_t foreign, std::size_t own)
@@ -64,7 +65,7 @@ void require_equal_sizes(std::size_t foreign, std::size_t own)
 template <typename Number>
 ForeignSystem<Number>::ForeignSystem(const ForeignRows<Number> &rows, const Nodes &nodes,
                                      const Executor &executor)
-    : imported(checked(rows, nodes), nodes.order(), executor), x(imported.matrix().row_partitioner()),
+    : imported(import_by_nodes(rows, nodes, executor)), x(imported.matrix().row_partitioner()),
       b(imported.matrix().row_partitioner()), numbering(rows.row_numbering)
 {
   if (!nodes.order().empty())

@@ -7,6 +7,7 @@
 #include <fela/preconditioners/jacobi.h>
 
 #include <deal.II/distributed/tria.h>
+#include <deal.II/lac/la_parallel_block_vector.h>
 #include <deal.II/lac/precondition.h>
 #include <deal.II/lac/trilinos_block_sparse_matrix.h>
 #include <deal.II/lac/trilinos_solver.h>
@@ -77,12 +78,13 @@ TEST_F(AcrossRanks, BlockMatricesAreJoined)
   pattern.compress();
   wrappers::BlockSparseMatrix K;
   K.reinit(pattern);
-  wrappers::MPI::BlockVector u(blocks, MPI_COMM_WORLD), f(u);
+  wrappers::MPI::BlockVector f(blocks, MPI_COMM_WORLD);
+  dealii::LinearAlgebra::distributed::BlockVector<double> u(blocks, MPI_COMM_WORLD);
   space->assemble(elasticity, K, f);
 
   EXPECT_LE(LinearSolver(K, nodes_of(space->dofs), settings).solve(u, f).steps, 25);
   for (const auto i : owned)
-    x(i) = std::as_const(u)(i);
+    x(i) = u(i);
   x.compress(dealii::VectorOperation::insert);
   EXPECT_LT(relative_distance(x, expected), 1e-8);
 }

@@ -12,6 +12,7 @@
 #include <deal.II/fe/fe_dgp.h>
 #include <deal.II/fe/fe_dgq.h>
 #include <deal.II/fe/fe_nedelec.h>
+#include <deal.II/fe/fe_simplex_p.h>
 #include <deal.II/fe/mapping_fe.h>
 #include <deal.II/fe/mapping_q.h>
 #include <deal.II/lac/block_linear_operator.h>
@@ -89,6 +90,20 @@ TEST(TheirMatrices, NodesLieAtTheSupportPointsOfACurvedMesh)
       EXPECT_NEAR(nodes.coordinates()[i], points[nodes.order()[i]][i % 2], 1e-14);
     }
   }
+}
+
+TEST(TheirMatrices, NodesOfTrianglesAreTheirVertices)
+{
+  dealii::Triangulation<2> mesh;
+  dealii::GridGenerator::subdivided_hyper_cube_with_simplices(mesh, 1, 2.0, 5.0);
+  dealii::DoFHandler<2> dofs(mesh);
+  dofs.distribute_dofs(dealii::FESystem<2>(dealii::FE_SimplexP<2>(1), 2));
+  const Nodes nodes = nodes_of(dofs);
+  ASSERT_EQ(nodes.coordinates().size(), 8);
+  for (const auto &cell : dofs.active_cell_iterators())
+    for (const unsigned v : cell->vertex_indices())
+      for (const unsigned d : {0, 1})
+        EXPECT_EQ(nodes.coordinates()[cell->vertex_dof_index(v, d)], cell->vertex(v)[d]);
 }
 
 class Stokes : public testing::Test
@@ -239,6 +254,17 @@ TEST(TheirMeshes, MayHaveFacesInAnyOrientation)
   dealii::GridGenerator::non_standard_orientation_mesh(twisted, false, true, true, false);
   refine_near(twisted, {0.5, 0.5, 0.5}, 0.1);
   expect_matrix_free_agrees<3>({twisted, dealii::FE_Q<3>(3)}, dot_of_gradients, physics::laplace<3>());
+}
+
+TEST(TheirMeshes, MayBePeriodic)
+{
+  dealii::Triangulation<2> mesh;
+  dealii::GridGenerator::subdivided_hyper_cube(mesh, 5, 0, 1, true);
+  Discretisation<2> space(mesh, dealii::FE_Q<2>(2));
+  dealii::AffineConstraints<double> periodic;
+  dealii::DoFTools::make_periodicity_constraints(space.dofs, 2, 3, 1, periodic);
+  space.constraints.merge(periodic, decltype(periodic)::left_object_wins);
+  expect_matrix_free_agrees<2>(space, dot_of_gradients, physics::laplace<2>());
 }
 
 TEST(TheirMeshes, AreRefusedWithOtherElementsOrMappings)

@@ -63,6 +63,7 @@ Nodes collect_nodes(const dealii::DoFHandler<dim, spacedim> &dof_handler, const 
 {
   require(dof_handler.has_active_dofs(), "the DoFHandler has no unknowns: call distribute_dofs()");
   std::vector<ElementNodes<dim>> elements;
+  elements.reserve(dof_handler.get_fe_collection().size());
   for (unsigned i = 0; i < dof_handler.get_fe_collection().size(); ++i)
     elements.emplace_back(dof_handler.get_fe(i), mask);
   const auto n_components = static_cast<unsigned>(elements.front().dofs_of_component.size());
