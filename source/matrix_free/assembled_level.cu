@@ -13,12 +13,13 @@ struct SlotTerms
 {
   SlotView map;
   Index n_cells;
+  int dim;
   int n_nodes;
   int n_components;
 
   FELA_HOST_DEVICE Index source(Index cell, int local) const
   {
-    return map.sources[(local / n_nodes * n_cells + cell) * n_nodes + local % n_nodes];
+    return map.sources[((local >> dim) * n_cells + cell) * n_nodes + (local & (n_nodes - 1))];
   }
 
   FELA_HOST_DEVICE Index count(Index source) const
@@ -58,9 +59,27 @@ struct CountEntries
   }
 };
 
-struct WriteEntries
+using Jet = SampledCells<float>::Jet;
+
+struct TabulateShape
 {
   SampledCells<float> samples;
+  Jet *shapes;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    shapes[i] =
+        samples.shape(static_cast<int>(i) % samples.n_nodes(), static_cast<int>(i) / samples.n_nodes());
+  }
+};
+
+/// One row of a cell's matrix, between two components.
+struct WriteEntries
+{
+  static constexpr int most_nodes = ReferenceCell::max_vertices;
+
+  SampledCells<float> samples;
+  const Jet *shapes; // by point and node
   SlotTerms terms;
   const Offset *starts;
   Index *rows;
@@ -69,26 +88,33 @@ struct WriteEntries
 
   FELA_HOST_DEVICE void operator()(std::size_t position) const
   {
-    const int n = terms.n_nodes, pair = static_cast<int>(position), test = pair / n % n, trial = pair % n;
-    const Index cell = samples.first_cell + pair / (n * n);
-    double integral = 0;
+    const int n = terms.n_nodes, test = static_cast<int>(position) % n;
+    const Index cell = samples.first_cell + static_cast<int>(position) / n;
+    double integrals[most_nodes] = {};
     for (int q = 0; q < samples.n_points(); ++q)
-      integral += samples.form(cell, q, samples.shape(trial, q), samples.shape(test, q));
+    {
+      const Jet factors = samples.factors_of_trial(cell, q, shapes[q * n + test]);
+      for (int trial = 0; trial < most_nodes; ++trial)
+        integrals[trial] += trial < n ? factors * shapes[q * n + trial] : 0;
+    }
 
-    const int i = samples.test_component * n + test, j = samples.trial_component * n + trial;
-    const Index row_source = terms.source(cell, i), column_source = terms.source(cell, j);
+    const int i = samples.test_component * n + test, first_j = samples.trial_component * n;
+    const Index row_source = terms.source(cell, i);
     const Offset width = terms.count_in(cell);
-    const Offset corner = starts[cell] + terms.count_before(cell, i) * width + terms.count_before(cell, j);
-    for (Index a = 0; a < terms.count(row_source); ++a)
-      for (Index b = 0; b < terms.count(column_source); ++b)
-      {
-        const auto [row, row_weight] = terms.term(row_source, a);
-        const auto [column, column_weight] = terms.term(column_source, b);
-        const Offset k = corner + a * width + b;
-        rows[k] = row;
-        columns[k] = column;
-        values[k] = static_cast<float>(row_weight * column_weight * integral);
-      }
+    Offset row_start = starts[cell] + terms.count_before(cell, i) * width + terms.count_before(cell, first_j);
+    for (Index a = 0; a < terms.count(row_source); ++a, row_start += width)
+    {
+      const auto [row, row_weight] = terms.term(row_source, a);
+      Offset k = row_start;
+      for (int trial = 0; trial < n; ++trial)
+        for (Index b = 0, source = terms.source(cell, first_j + trial); b < terms.count(source); ++b, ++k)
+        {
+          const auto [column, column_weight] = terms.term(source, b);
+          rows[k] = row;
+          columns[k] = column;
+          values[k] = static_cast<float>(row_weight * column_weight * integrals[trial]);
+        }
+    }
   }
 };
 
@@ -172,8 +198,8 @@ DistributedMatrix<float> assemble(const CellOperator<float> &A)
   const Space &space = *A.space;
   const SlotMap &map = *space.slots;
   const Executor &executor = space.executor();
-  const SlotTerms terms{map.view(), static_cast<Index>(space.n_cells()), space.nodes_per_cell(),
-                        space.n_components};
+  const SlotTerms terms{map.view(), static_cast<Index>(space.n_cells()), space.dimension(),
+                        space.nodes_per_cell(), space.n_components};
   Buffer<Offset> starts(space.n_cells() + 1, executor);
   parallel_for(executor, space.n_cells(), CountEntries{terms, starts.data()});
   counts_to_starts(starts);
@@ -182,8 +208,11 @@ DistributedMatrix<float> assemble(const CellOperator<float> &A)
   Buffer<Index> rows(n, executor), columns(n, executor);
   Buffer<float> values(n, executor);
   for_each_sample(A, true, [&](const SampledCells<float> &samples) {
-    parallel_for(executor, samples.n_cells * terms.n_nodes * terms.n_nodes,
-                 WriteEntries{samples, terms, starts.data(), rows.data(), columns.data(), values.data()});
+    Buffer<Jet> shapes(samples.n_points() * terms.n_nodes, executor);
+    parallel_for(executor, shapes.size(), TabulateShape{samples, shapes.data()});
+    parallel_for(executor, samples.n_cells * terms.n_nodes,
+                 WriteEntries{samples, shapes.data(), terms, starts.data(), rows.data(), columns.data(),
+                              values.data()});
   });
   parallel_for(executor, map.ties.size(),
                entrywise(WriteTiedRow{static_cast<Index>(map.n_owned())}, rows.data() + n_of_cells,

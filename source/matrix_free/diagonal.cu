@@ -170,7 +170,7 @@ struct DiagonalOfMaster
           if (c == samples.test_component)
             test += term;
         }
-        sum += samples.form(cell, q, trial, test);
+        sum += samples.factors_of_trial(cell, q, test) * trial;
       }
       first = end;
     }

@@ -42,18 +42,18 @@ struct SampledCells : Samples<Number>
     return jet;
   }
 
-  /// One point's share in the integral of two functions.
-  FELA_HOST_DEVICE double form(Index cell, int q, const Jet &trial, const Jet &test) const
+  /// Times a trial function's jet, this gives one point's share in its integral with the test function.
+  FELA_HOST_DEVICE Jet factors_of_trial(Index cell, int q, const Jet &test) const
   {
     const auto is_used = [&](int part) { return part >= first_part && part < first_part + n_parts; };
-    double sum = 0;
+    Jet factors = {};
     for (int a = 0; a < 4; ++a)
       for (int b = 0; b < 4; ++b)
         if (is_used(a) && is_used(b))
-          sum += between(cell, a, b)[q] * trial[a] * test[b];
+          factors[a] += between(cell, a, b)[q] * test[b];
     for (int axis = 0; axis < dim; ++axis, q /= n_points_1d)
-      sum *= weights[q % n_points_1d];
-    return sum;
+      factors = weights[q % n_points_1d] * factors;
+    return factors;
   }
 };
 

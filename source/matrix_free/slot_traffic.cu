@@ -87,7 +87,7 @@ struct CombineRow
 template <typename Number, int n_rows, int n_terms>
 struct SumRows
 {
-  static constexpr Index group = n_rows > 1 ? 256 : 1;
+  static constexpr Index group = n_terms > 1 ? 256 : 1;
 
   Target<Number> target;
   const Index *starts;
@@ -103,7 +103,11 @@ struct SumRows
 
   FELA_HOST_DEVICE void operator()(std::size_t position) const
   {
-    const auto first_row = static_cast<Index>(position / group * (group * n_rows) + position % group);
+    // A GPU starts at the end, whose slots are still in its cache.
+    constexpr Index span = group * n_rows;
+    const auto number = static_cast<Index>(position / group);
+    const Index first_row =
+        (group > 1 ? (n_all - 1) / span - number : number) * span + static_cast<Index>(position % group);
     Index first[n_rows], count[n_rows], most = 0;
     RowTerms<Number> terms[n_rows];
     Number sums[n_rows] = {};

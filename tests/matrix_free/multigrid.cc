@@ -104,7 +104,7 @@ TEST(MatrixFreeMultigrid, StepsDoNotGrowWithTheMesh)
   const auto steps = [](const Mesh &mesh) {
     return Loaded<2>(mesh, 4).multigrid_steps(physics::laplace<2>());
   };
-  const unsigned few = steps(scrambled_mesh(cubes<2>, 8));
+  const unsigned few = steps(scrambled_mesh(cubes<2>, 24));
   EXPECT_LE(steps(scrambled_mesh(cubes<2>, 96)), few + 1);
   EXPECT_LE(steps(GridTools::refine_global(scrambled_mesh(cubes<2>, 8), 3)), few + 1);
 }

@@ -43,7 +43,7 @@ class Discretisation
 {
 public:
   /// Collective. Nothing refers to the arguments afterwards, and if they are bad, the object stays as it was.
-  /// @param quadrature One-dimensional, with degree + 1 or degree + 2 points.
+  /// The quadrature rule is one-dimensional, with degree + 1 or degree + 2 points.
   /// @{
   void reinit(const DoFHandler &dofs, const AffineConstraints &constraints, const Quadrature &quadrature);
   void reinit(const MatrixFreeCells &cells, const AffineConstraints &constraints,

@@ -14,8 +14,6 @@ struct Schedule
 
   /// Whether one thread takes a whole slab and keeps it in registers, or each takes one line at a time.
   bool takes_slabs;
-
-  int resident_threads = 0;
 };
 
 /// Where a batch lies in scratch memory: by field, x, component and cell, z, and y. A slab is what has one x.
@@ -55,14 +53,24 @@ private:
   }
 };
 
-/// For a GPU. The host has the same steps, so that tests without a GPU run them.
+/// For a GPU, as measured on an H100. The host has the same steps, so that tests without a GPU run them.
 constexpr Schedule choose_schedule(int dim, int n_nodes, int n_points, int n_components, int number_bytes)
 {
-  const int lines = power(n_points, dim - 1);
-  const bool takes_slabs = lines * number_bytes * n_components <= 300;
-  const int threads = takes_slabs ? 64 : 128;
-  const int cell_bytes = dim * n_components * n_nodes * lines * number_bytes;
-  const int wanted = takes_slabs ? threads / (n_nodes * n_components) : threads / lines;
-  return {threads, std::max(1, std::min(wanted, 48 * 1024 / cell_bytes)), takes_slabs};
+  const int lines = power(n_points, dim - 1),
+            cell_bytes = dim * n_components * n_nodes * lines * number_bytes;
+  if (lines * n_components > 36)
+  {
+    // A thread for each line, in whole warps with few idle lanes.
+    const int wanted = lines > 64 ? 256 / lines : lines == 64 ? 1 : 128 / lines;
+    const int cells = std::max(1, std::min(wanted, 52 * 1024 / cell_bytes));
+    return {std::max(64, (cells * lines + 31) / 32 * 32), cells, false};
+  }
+  // A thread for each slab, as far as memory allows, and then full rounds of lines.
+  constexpr int threads = 64;
+  const int most = std::max(1, std::min(threads / (n_nodes * n_components), 36 * 1024 / cell_bytes));
+  for (int cells = most; 4 * cells > 3 * most; --cells)
+    if (const int idle = -cells * lines & (threads - 1); 15 * idle <= cells * lines)
+      return {threads, cells, true};
+  return {threads, most, true};
 }
 } // namespace fela::matrix_free

@@ -33,7 +33,7 @@ class CellKernel
 
 public:
   static constexpr int cells_per_batch = schedule.cells * n_lanes<V>;
-  static constexpr int resident_threads = schedule.resident_threads;
+
   static constexpr std::size_t scratch_bytes =
       (schedule.cells * geometry_size + n_fields * field_stride) * sizeof(V);
 
@@ -119,8 +119,11 @@ private:
     for (const CoefficientView<Number> &coefficient : physics.coefficients)
       if (coefficient.values != nullptr)
         prefetch_cells(coefficient.values, coefficient.cell_stride);
+    // The Jacobians of many rounds would not fit the cache.
+    if (geometry.is_curved && !schedule.takes_slabs)
+      prefetch_cells(geometry.numbers, curved_point_size(dim, declares_isotropy<Body>) * Q * n_lines);
     if (geometry.is_curved)
-      return prefetch_cells(geometry.numbers, curved_point_size(dim, declares_isotropy<Body>) * Q * n_lines);
+      return;
     const auto *source = reinterpret_cast<const Corners *>(geometry.numbers) + batch.first_cell;
     for (unsigned byte = 16 * team.rank; byte < batch.size * sizeof(Corners); byte += 16 * team.size)
       __pipeline_memcpy_async(reinterpret_cast<char *>(batch.corners) + byte,
@@ -265,28 +268,34 @@ private:
 
   FELA_HOST_DEVICE void apply_to_lines(const Team &team, const Batch &batch) const
   {
-    share_out<schedule.cells * n_lines>(team, [&](unsigned task) {
-      const int place = task / n_lines, line = task % n_lines, y = line % Q, z = line / Q;
-      if (place >= batch.size)
-        return;
-      const CellLanes<V> cells = cells_at(batch, place);
-      V *fields = batch.fields + place * cell_stride + z * z_stride + y;
-      const CurvedTangents<dim, declares_isotropy<Body>, Number, V> curved{geometry.numbers, cells,
-                                                                           Q * n_lines};
-      const auto straight = [&] {
-        return StraightTangents<dim, V>([&](int k) { return batch.corners[place].numbers[k]; }, points[y],
-                                        points[z]);
-      };
+    const auto each_line = [&](const auto &tangents_of) {
+      share_out<schedule.cells * n_lines>(team, [&](unsigned task) {
+        const int place = task / n_lines, line = task % n_lines, y = line % Q, z = line / Q;
+        if (place < batch.size)
+          apply_to_line(batch.fields + place * cell_stride + z * z_stride + y, cells_at(batch, place), line,
+                        tangents_of(place, y, z));
+      });
+    };
+    const auto curved = [&](int place, int, int) {
+      return CurvedTangents<dim, declares_isotropy<Body>, Number, V>{geometry.numbers, cells_at(batch, place),
+                                                                     Q * n_lines};
+    };
+    const auto straight = [&](int place, int y, int z) {
+      return StraightTangents<dim, V>([&](int k) { return batch.corners[place].numbers[k]; }, points[y],
+                                      points[z]);
+    };
 #ifdef __CUDA_ARCH__ // a branch between the points would keep their loads from overlapping
-      if (geometry.is_curved)
-        apply_to_line(fields, cells, line, curved);
-      else
-        apply_to_line(fields, cells, line, straight());
+    if (geometry.is_curved)
+      each_line(curved);
+    else
+      each_line(straight);
 #else
-      const auto recomputed = geometry.is_curved ? StraightTangents<dim, V>() : straight();
-      apply_to_line(fields, cells, line, [&](int at, const V &x) { return geometry.is_curved ? curved(at, x) : recomputed(at, x); });
-#endif
+    each_line([&](int place, int y, int z) {
+      return [this, loaded = curved(place, y, z),
+              recomputed = geometry.is_curved ? StraightTangents<dim, V>() : straight(place, y, z)](
+                 int at, const V &x) { return geometry.is_curved ? loaded(at, x) : recomputed(at, x); };
     });
+#endif
   }
 
   template <typename Tangents>
