@@ -1,6 +1,7 @@
 // Times Fela's assembly on host threads beside deal.II's, with FEValues and WorkStream, on the same meshes.
 
 #include "performance/dealii/comparisons.h"
+#include "performance/dealii/copy_mesh.h"
 #include "performance/model_problem.h"
 
 #include <deal.II/base/quadrature_lib.h>
@@ -21,19 +22,6 @@
 
 namespace
 {
-void copy_mesh(const fela::Mesh &mesh, dealii::Triangulation<3> &triangulation)
-{
-  const std::vector<double> x = mesh.arrays().vertices.to_host();
-  const std::vector<fela::Index> corners = mesh.arrays().cell_vertices.to_host();
-  std::vector<dealii::Point<3>> vertices;
-  for (std::size_t i = 0; i < x.size(); i += 3)
-    vertices.emplace_back(x[i], x[i + 1], x[i + 2]);
-  std::vector<dealii::CellData<3>> cells(mesh.n_cells());
-  for (std::size_t c = 0; c < cells.size(); ++c)
-    cells[c].vertices.assign(&corners[8 * c], &corners[8 * c] + 8);
-  triangulation.create_triangulation(vertices, cells, {});
-}
-
 /// Poisson's equation or elasticity, by the loops of step-9 and step-8 with the gradients fetched only once.
 class Peer
 {

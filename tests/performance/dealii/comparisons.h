@@ -6,5 +6,6 @@
 namespace fela::benchmark
 {
 void compare_assembly(const Executor &executor);
+void compare_matrix_free(const Executor &executor);
 void compare_solves(const Executor &executor);
 } // namespace fela::benchmark
