@@ -263,7 +263,9 @@ SolveReport LinearSolver<Number>::solve(DistributedVector<Number> &x, const Dist
   const Partitioner &rows = *strategy().system.matrix.row_partitioner();
   b.require_owners(rows, "the right-hand side");
   x.require_owners(rows, "the solution vector");
-  return solve(VectorAccess<DistributedVector<Number>>::flat(x), b.owned());
+  SolveReport report;
+  internal::write_entries(x, [&](Vector &owned) { report = solve(owned, b.owned()); });
+  return report;
 }
 
 template <typename Number>

@@ -2,6 +2,7 @@
 
 #include <fela/interop/foreign.h>
 #include <fela/lac/distributed/sparse_matrix.h>
+#include <fela/lac/write_entries.h>
 
 /// Copies between other libraries' types and Fela's. Each rank keeps its rows and entries in their order.
 namespace fela
@@ -79,10 +80,8 @@ struct ExportedRows
 template <typename Vector, ForeignVector Other>
 void import_vector(Vector &dst, const Other &src)
 {
-  internal::upload_entries(VectorAccess<Vector>::flat(dst), Foreign<Other>::entries(src));
-  if constexpr (requires { dst.has_ghost_elements(); })
-    if (dst.has_ghost_elements())
-      dst.update_ghost_values();
+  internal::write_entries(dst,
+                          [&](auto &flat) { internal::upload_entries(flat, Foreign<Other>::entries(src)); });
 }
 
 /// The way back. It waits.

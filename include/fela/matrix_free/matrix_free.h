@@ -5,6 +5,7 @@
 #include <fela/fe/quadrature.h>
 #include <fela/fe/tensor.h>
 #include <fela/lac/distributed/vector.h>
+#include <fela/lac/write_entries.h>
 #include <fela/matrix_free/physics.h>
 
 #include <memory>
@@ -147,19 +148,20 @@ public:
   template <typename Vector>
   void cell_loop(const Physics &physics, const Vector &src, Vector &dst) const
   {
-    add_integrals<Number>(physics, VectorAccess<Vector>::flat(src), VectorAccess<Vector>::flat(dst));
+    internal::apply_to_entries(dst, src,
+                               [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y); });
   }
 
   template <typename Vector>
   void copy_constrained_values(const Vector &src, Vector &dst) const
   {
-    fill_constrained<Number>(&VectorAccess<Vector>::flat(src), 0, VectorAccess<Vector>::flat(dst));
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { fill_constrained<Number>(&x, 0, y); });
   }
 
   template <typename Vector>
   void set_constrained_values(Number value, Vector &dst) const
   {
-    fill_constrained<Number>(nullptr, value, VectorAccess<Vector>::flat(dst));
+    internal::write_entries(dst, [&](auto &y) { fill_constrained<Number>(nullptr, value, y); });
   }
 };
 } // namespace CUDAWrappers

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/lac/write_entries.h>
 #include <fela/matrix_free/operator.h>
 
 #include <iosfwd>
@@ -51,7 +52,7 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    apply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src));
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
   template <typename VectorType>

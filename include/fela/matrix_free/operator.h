@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/lac/write_entries.h>
 #include <fela/matrix_free/matrix_free.h>
 
 namespace fela
@@ -36,13 +37,13 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), false);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { multiply(y, x, false); });
   }
 
   template <typename VectorType>
   void vmult_add(VectorType &dst, const VectorType &src) const
   {
-    multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), true);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { multiply(y, x, true); });
   }
   /// @}
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <fela/lac/distributed/sparse_matrix.h>
-#include <fela/lac/operator_ref.h>
 #include <fela/lac/sparse_matrix.h>
+#include <fela/lac/write_entries.h>
 
 #include <cstdint>
 #include <iosfwd>
@@ -95,7 +95,7 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    apply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src));
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
   /// Only for a symmetric matrix.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/lac/write_entries.h>
 #include <fela/preconditioners/by_rank.h>
 
 namespace fela
@@ -60,13 +61,13 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    inverses.multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), false);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { inverses.multiply(y, x, false); });
   }
 
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {
-    inverses.multiply(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), true);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { inverses.multiply(y, x, true); });
   }
 
   std::size_t m() const { return inverses.n_rows(); }

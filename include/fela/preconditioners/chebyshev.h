@@ -157,8 +157,9 @@ private:
   void run(V &x, const V &b, bool starts_from_zero) const
   {
     require_initialized();
-    iteration->run({*matrix, b}, {*inner, b}, VectorAccess<V>::flat(x), VectorAccess<V>::flat(b),
-                   starts_from_zero);
+    internal::apply_to_entries(x, b, [&](Flat &dst, const Flat &src) {
+      iteration->run({*matrix, b}, {*inner, b}, dst, src, starts_from_zero);
+    });
   }
 
   const MatrixType *matrix = nullptr;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fela/lac/write_entries.h>
 #include <fela/preconditioners/by_rank.h>
 
 #include <cstdint>
@@ -66,14 +67,14 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    solve(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), false);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { solve(y, x, false); });
   }
 
   /// The first call builds and keeps the transposed factors, unless they are symmetric.
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {
-    solve(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src), !is_cholesky);
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { solve(y, x, !is_cholesky); });
   }
 
   /// The fraction by which the diagonal was enlarged: 0 unless a pivot failed.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
 #include <fela/lac/sparse_matrix.h>
+#include <fela/lac/write_entries.h>
 
 namespace fela
 {
@@ -59,8 +59,8 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    internal::multiply_entries(VectorAccess<VectorType>::flat(dst), inverse_diagonal,
-                               VectorAccess<VectorType>::flat(src));
+    internal::apply_to_entries(
+        dst, src, [&](auto &y, const auto &x) { internal::multiply_entries(y, inverse_diagonal, x); });
   }
 
   template <typename VectorType>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fela/lac/distributed/vector.h>
+#include <fela/lac/write_entries.h>
 
 #include <vector>
 
@@ -36,7 +37,7 @@ public:
   void project(Vector &v) const { project(v, v); }
   void project(DistributedVector<Number> &v) const
   {
-    project(VectorAccess<DistributedVector<Number>>::flat(v));
+    internal::write_entries(v, [&](Vector &owned) { project(owned); });
   }
 
 private:

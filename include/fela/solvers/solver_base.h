@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
+#include <fela/lac/write_entries.h>
 #include <fela/solvers/solver_control.h>
 
 #include <functional>
@@ -66,16 +66,17 @@ public:
   }
 
 protected:
-  template <typename Matrix, typename Preconditioner>
-  internal::SolveTask<Number> task(const Matrix &A, VectorType &x, const VectorType &b,
-                                   const Preconditioner &preconditioner) const
+  /// Hands `method` the task with its types erased.
+  template <typename Matrix, typename Preconditioner, typename Method>
+  void run(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner,
+           const Method &method) const
   {
-    using Access = VectorAccess<VectorType>;
-    internal::SolveTask<Number> erased{{A, b}, Access::flat(x), Access::flat(b), {preconditioner, b}, control,
-                                       {}};
-    for (const auto &watcher : watchers)
-      erased.watchers.emplace_back([&](unsigned step, double value) { return watcher(step, value, x); });
-    return erased;
+    internal::apply_to_entries(x, b, [&](auto &flat_x, const auto &flat_b) {
+      internal::SolveTask<Number> erased{{A, b}, flat_x, flat_b, {preconditioner, b}, control, {}};
+      for (const auto &watcher : watchers)
+        erased.watchers.emplace_back([&](unsigned step, double value) { return watcher(step, value, x); });
+      method(erased);
+    });
   }
 
 private:
@@ -100,7 +101,7 @@ public:
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {
-    solve_by(settings, this->task(A, x, b, preconditioner));
+    this->run(A, x, b, preconditioner, [&](const auto &task) { solve_by(settings, task); });
   }
 
 private:

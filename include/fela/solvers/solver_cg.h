@@ -26,7 +26,7 @@ public:
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {
-    internal::solve_cg(this->task(A, x, b, preconditioner), false);
+    this->run(A, x, b, preconditioner, [](const auto &task) { internal::solve_cg(task, false); });
   }
 };
 
@@ -40,7 +40,7 @@ public:
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {
-    internal::solve_cg(this->task(A, x, b, preconditioner), true);
+    this->run(A, x, b, preconditioner, [](const auto &task) { internal::solve_cg(task, true); });
   }
 };
 } // namespace fela

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fela/lac/operator_ref.h>
+#include <fela/lac/write_entries.h>
 #include <fela/solvers/solver_control.h>
 
 #include <limits>
@@ -71,7 +71,7 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    apply_inverse(VectorAccess<VectorType>::flat(dst), VectorAccess<VectorType>::flat(src));
+    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { apply_inverse(y, x); });
   }
 
   /// About the most bytes that initialize() needs, in the memory where the method works. A sparse method

@@ -2,6 +2,7 @@
 
 #include <fela/base/parallel.h>
 #include <fela/lac/product.h>
+#include <fela/lac/write_entries.h>
 
 namespace fela::LinearAlgebra::distributed
 {
@@ -90,6 +91,15 @@ struct CopyLeadingEntries
     }
   }
 };
+
+/// A product also discards the contributions that the ghosts of its result may hold.
+template <typename Number, typename Write>
+void write_result(Vector<Number> &dst, const Write &write)
+{
+  if (!dst.has_ghost_elements())
+    dst.zero_out_ghost_values();
+  internal::write_entries(dst, write);
+}
 } // namespace
 
 Buffer<Index> rows_reaching_beyond(const CsrPattern &pattern, std::size_t n_columns)
@@ -149,23 +159,21 @@ template <typename Number>
 void SparseMatrix<Number>::vmult(Vector &dst, const Vector &src) const
 {
   require_operands(dst, src);
-  dst.zero_out_ghost_values();
-  multiply(dst.owned(), src.owned(), false);
+  write_result(dst, [&](auto &owned) { multiply(owned, src.owned(), false); });
 }
 
 template <typename Number>
 void SparseMatrix<Number>::vmult_add(Vector &dst, const Vector &src) const
 {
   require_operands(dst, src);
-  dst.zero_out_ghost_values();
-  multiply(dst.owned(), src.owned(), true);
+  write_result(dst, [&](auto &owned) { multiply(owned, src.owned(), true); });
 }
 
 template <typename Number>
 void SparseMatrix<Number>::Tvmult(Vector &dst, const Vector &src) const
 {
   require_operands(src, dst);
-  dst = Number{0};
+  dst.owned() = Number{0};
   Tvmult_add(dst, src);
 }
 
@@ -177,8 +185,7 @@ void SparseMatrix<Number>::Tvmult_add(Vector &dst, const Vector &src) const
   product.reinit(column_partitioner(), true);
   local().Tvmult(product.local(), src.owned());
   product.compress(VectorOperation::add);
-  dst.zero_out_ghost_values();
-  dst += product;
+  write_result(dst, [&](auto &owned) { owned += product.owned(); });
 }
 
 template <typename Number>

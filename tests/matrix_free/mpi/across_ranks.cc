@@ -1,6 +1,7 @@
 #include "fe/mpi/twins.h"
 #include "matrix_free/adapted_square.h"
 
+#include <fela/driver/linear_solver.h>
 #include <fela/fe/grid_generator.h>
 #include <fela/preconditioners/chebyshev.h>
 
@@ -114,6 +115,33 @@ TEST(MatrixFreeAcrossRanks, CoarsensNodesThatHangOnAnotherRanksCells)
     const std::vector<double> values = x.owned().to_host();
     for (std::size_t i = 0; i < values.size(); ++i)
       EXPECT_NEAR(values[i], square.harmonic(positions[i]), 1e-9);
+  }
+}
+
+TEST(MatrixFreeAcrossRanks, ProductsAndSolvesKeepAFieldsGhosts)
+{
+  const DoFHandler dofs(scattered(scrambled_mesh(cubes<2>, 4)), FE_Q(2));
+  const AffineConstraints constraints = constraints_on(dofs, false);
+  DistributedMatrix<double> matrix;
+  Shared b, u(dofs.partitioner());
+  Assembler(dofs, constraints).assemble(matrix, b, {forms::Diffusion<2>{}, forms::Source<2>{1.0}});
+  const MatrixFreeOperator A(MatrixFree<2>(dofs, constraints), physics::laplace<2>());
+  SolverControl control(100, 1e-10);
+
+  u.update_ghost_values();
+  const std::function<void()> writers[] = {
+      [&] { A.vmult(u, b); },
+      [&] { matrix.vmult_add(u, b); },
+      [&] { matrix.Tvmult(u, b); },
+      [&] { SolverCG<Shared>(control).solve(A, u, b, PreconditionMG(A)); },
+      [&] { PreconditionJacobi(matrix).vmult(u, b); },
+      [&] { LinearSolver(matrix).solve(u, b); }};
+  for (const auto &write : writers)
+  {
+    write();
+    Shared fresh = u;
+    fresh.update_ghost_values();
+    EXPECT_EQ(u.local().to_host(), fresh.local().to_host());
   }
 }
 

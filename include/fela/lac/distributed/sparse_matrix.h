@@ -11,7 +11,8 @@ namespace fela::LinearAlgebra::distributed
 /// one local matrix, in which the columns that it owns come first and its ghost columns after them.
 ///
 /// It is move-only. Constructors, products and norms are collective, and bad input on one rank throws on all.
-/// Vectors need the matrix's owners, but not its ghosts. A product zeroes the ghosts of its result.
+/// Vectors need the matrix's owners, but not its ghosts. A product zeroes those of its result, or renews them
+/// if they were copies.
 template <typename Number>
 class SparseMatrix
 {
