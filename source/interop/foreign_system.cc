@@ -49,7 +49,8 @@ ImportedMatrix<Number> import_by_nodes(const ForeignRows<Number> &rows, const No
     require(rows.n_rows == rows.n_owned_columns, "the matrix must be square",
             rows.communicator.size() > 1 ? " on each rank" : "", ", not ", rows.n_rows, " x ",
             rows.n_owned_columns);
-    require(rows.row_numbering == rows.column_numbering, "the matrix's domain map must be its range map");
+    require(rows.row_numbering.matches(rows.column_numbering),
+            "the matrix's domain map must be its range map");
     require(nodes.block_size() == 0 || nodes.n_unknowns() == rows.n_rows, "the nodes have ",
             nodes.n_unknowns(), " unknowns, but the matrix has ", rows.n_rows, " rows");
   });
@@ -83,12 +84,12 @@ void ForeignSystem<Number>::renumber(std::vector<DeviceVector<Number>> &vectors)
 }
 
 template <typename Number>
-void ForeignSystem<Number>::require_fit(std::size_t size, std::uint64_t vector_numbering,
+void ForeignSystem<Number>::require_fit(std::size_t size, const ForeignNumbering &vector_numbering,
                                         const char *role) const
 {
   require(size == b.locally_owned_size(), role, " has ", size, " entries, but the matrix has ",
           b.locally_owned_size(), " rows", b.get_mpi_communicator().size() > 1 ? " on this rank" : "");
-  require(vector_numbering == numbering, role, " does not have the matrix's map");
+  require(vector_numbering.matches(numbering), role, " does not have the matrix's map");
 }
 
 template <typename Number, typename Other>

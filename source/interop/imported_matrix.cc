@@ -40,6 +40,15 @@ void follow_renumbering(std::vector<Owner> &owners, const std::vector<Index> &ne
     owner.place = answers.at(owner.rank)[n_used[owner.rank]++];
 }
 
+/// A column map can change under the same local columns.
+std::uint64_t digest_of(const std::vector<Owner> &owners)
+{
+  std::uint64_t digest = 0;
+  for (const Owner &owner : owners)
+    digest = hash(digest + (static_cast<std::uint64_t>(owner.rank) << 32) + owner.place);
+  return digest;
+}
+
 /// A rank's columns in Fela's numbering.
 struct Columns
 {
@@ -60,6 +69,7 @@ struct Columns
     else
     {
       std::vector<Owner> owners = internal::owners_of_columns(rows);
+      digest = rows.column_owners ? digest_of(owners) : 0;
       ranks.require(std::ranges::all_of(owners, [](const Owner &owner) { return owner.rank >= 0; }),
                     "the matrix has a column that no rank owns");
       if (ranks.any(!order.empty()))
@@ -80,6 +90,7 @@ struct Columns
 
   std::shared_ptr<const Partitioner> partitioner;
   std::vector<Index> local_indices; ///< Of each column that is read; empty if they stay.
+  std::uint64_t digest = 0;
 };
 } // namespace
 
@@ -92,7 +103,7 @@ ImportedMatrix<Number>::ImportedMatrix(const ForeignRows<Number> &rows, std::vec
   CUDAWrappers::SparseMatrix<Number> local;
   rows.communicator.fail_together([&] {
     auto uploaded = internal::upload_rows(rows, {row_order, columns.local_indices, true}, executor);
-    pattern_digest = uploaded.pattern_digest;
+    pattern_digest = uploaded.pattern_digest + columns.digest;
     CsrPattern pattern{rows.n_rows, columns.partitioner->n_local_indices(), std::move(uploaded.row_starts),
                        std::move(uploaded.columns)};
     local.reinit(
@@ -105,12 +116,13 @@ template <typename Number>
 void ImportedMatrix<Number>::update(const ForeignRows<Number> &rows)
 {
   internal::UploadedRows<Number> uploaded;
+  const std::uint64_t column_digest = rows.column_owners ? digest_of(internal::owners_of_columns(rows)) : 0;
   imported.get_mpi_communicator().fail_together([&] {
     const bool has_same_shape = rows.n_rows == imported.local().m() &&
                                 rows.n_owned_columns == imported.column_partitioner()->locally_owned_size();
     if (has_same_shape)
       uploaded = internal::upload_rows(rows, {row_order, {}, false}, imported.executor());
-    require(has_same_shape && uploaded.pattern_digest == pattern_digest,
+    require(has_same_shape && uploaded.pattern_digest + column_digest == pattern_digest,
             "update() needs the pattern that the matrix first had; start afresh for another one");
   });
   imported.update_values(uploaded.values);

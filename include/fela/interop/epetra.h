@@ -28,11 +28,10 @@ inline Communicator communicator_of([[maybe_unused]] const Epetra_Comm &comm)
 #endif
 }
 
-inline std::uint64_t numbering_of(const Epetra_BlockMap &map)
+inline ForeignNumbering numbering_of(const Epetra_BlockMap &map)
 {
-  return map.LinearMap() ? 0 : digest_of_numbering(map.NumMyElements(), [&](std::size_t i) {
-    return map.GID64(static_cast<int>(i));
-  });
+  return ForeignNumbering::of(map.NumMyElements(), map.LinearMap(),
+                              [&](std::size_t i) { return map.GID64(static_cast<int>(i)); });
 }
 
 template <typename GlobalIndex>

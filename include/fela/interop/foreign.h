@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,33 @@ struct Owner
   Index place;
 };
 
+/// The global indices that a rank holds, as far as a library tells them.
+struct ForeignNumbering
+{
+  std::uint64_t digest = 0; ///< Of their order: 0 if they are consecutive.
+  std::optional<std::int64_t> first{};
+
+  template <typename GlobalIndexAt>
+  static ForeignNumbering of(std::size_t n, bool is_consecutive, const GlobalIndexAt &global_index_at)
+  {
+    ForeignNumbering numbering;
+    if (n > 0)
+      numbering.first = global_index_at(0);
+    for (std::size_t i = 1; i < n && !is_consecutive; ++i)
+      if (const std::uint64_t index = global_index_at(i); index - 1 != std::uint64_t(global_index_at(i - 1)))
+        numbering.digest += hash(hash(i) + index);
+    return numbering;
+  }
+
+  /// Joins a block's.
+  void operator+=(const ForeignNumbering &block) { digest += block.digest; }
+
+  bool matches(const ForeignNumbering &other) const
+  {
+    return digest == other.digest && (!first || !other.first || first == other.first);
+  }
+};
+
 /// One rank's rows of a matrix, which is borrowed.
 template <typename Number>
 struct ForeignRows
@@ -54,9 +82,9 @@ struct ForeignRows
   /// Collective. Without it, the columns are the places of this rank's own entries.
   std::function<std::vector<Owner>()> column_owners{};
 
-  /// From digest_of_numbering(), for the vectors that a product returns and takes.
-  std::uint64_t row_numbering = 0;
-  std::uint64_t column_numbering = 0;
+  /// Of the vectors that a product returns and takes.
+  ForeignNumbering row_numbering{};
+  ForeignNumbering column_numbering{};
   /// @}
 };
 
@@ -67,7 +95,7 @@ struct ForeignEntries
   using value_type = std::remove_const_t<Number>;
 
   std::vector<std::span<Number>> pieces;
-  std::uint64_t numbering = 0;              ///< From digest_of_numbering().
+  ForeignNumbering numbering{};
   std::shared_ptr<const void> keep_alive{}; ///< What the pieces are valid with, besides the vector.
 
   std::size_t size() const
@@ -81,17 +109,6 @@ struct ForeignEntries
 
 template <ForeignMatrix Matrix>
 using ForeignNumber = typename decltype(Foreign<Matrix>::rows(std::declval<const Matrix &>()))::value_type;
-
-/// Tells apart the orders in which a rank may hold global indices. It is 0 for consecutive ones.
-template <typename GlobalIndexAt>
-std::uint64_t digest_of_numbering(std::size_t n, const GlobalIndexAt &global_index_at)
-{
-  std::uint64_t digest = 0;
-  for (std::size_t i = 1; i < n; ++i)
-    if (const std::uint64_t index = global_index_at(i); index - 1 != std::uint64_t(global_index_at(i - 1)))
-      digest += hash(hash(i) + index);
-  return digest;
-}
 
 /// A table of blocks, given row after row, as one matrix. Each rank's part of a block vector is its part of
 /// the first block, then of the second, and so on.

@@ -69,9 +69,9 @@ public:
 
 private:
   void renumber(std::vector<DeviceVector<Number>> &vectors) const;
-  void require_fit(std::size_t size, std::uint64_t vector_numbering, const char *role) const;
+  void require_fit(std::size_t size, const ForeignNumbering &vector_numbering, const char *role) const;
 
-  std::uint64_t numbering;
+  ForeignNumbering numbering;
   std::optional<Permutation> order;
 };
 } // namespace fela::internal

@@ -51,9 +51,9 @@ Communicator communicator_of([[maybe_unused]] const Map &map)
 }
 
 template <typename Map>
-std::uint64_t numbering_of(const Map &map)
+ForeignNumbering numbering_of(const Map &map)
 {
-  return map.isContiguous() ? 0 : digest_of_numbering(local_size(map), global_index_in(map));
+  return ForeignNumbering::of(local_size(map), map.isContiguous(), global_index_in(map));
 }
 
 template <typename Map>

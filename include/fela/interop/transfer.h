@@ -94,7 +94,7 @@ void export_vector(Other &dst, const Vector &src)
 }
 
 /// Lets any of Fela's square operators, which it borrows, act on another library's vectors. Each product
-/// copies both vectors.
+/// copies both vectors, and one of the wrong size throws on its own rank only.
 template <typename Operator, typename Vector>
 class OnForeignVectors
 {

@@ -235,6 +235,30 @@ TYPED_TEST(Trilinos, MismatchesAreRefusedOnAllRanks)
   FELA_EXPECT_REFUSAL(LinearSolver{*TypeParam::empty_matrix(problem.range)}, "is not complete");
 }
 
+TYPED_TEST(Trilinos, MapsThatDifferOnlyAcrossRanksAreRefused)
+{
+  const Communicator world = Communicator::world();
+  if (world.size() == 1)
+    GTEST_SKIP() << "it takes several ranks";
+  const auto pair_of = [&](int rank) {
+    return std::vector{2 * (rank % world.size()), 2 * (rank % world.size()) + 1};
+  };
+  const std::vector<int> own = pair_of(world.rank()), next = pair_of(world.rank() + 1);
+  const typename TypeParam::Map map = TypeParam::map(own);
+  const auto coupled_to = [&](int ghost) {
+    const auto A = TypeParam::empty_matrix(map);
+    for (const int row : own)
+      TypeParam::insert(*A, TypeParam::base + row, TypeParam::base + row, 4);
+    TypeParam::insert(*A, TypeParam::base + own[0], TypeParam::base + ghost, 1);
+    TypeParam::complete(*A, map, map);
+    return A;
+  };
+  LinearSolver solver(*coupled_to(next[0]));
+  FELA_EXPECT_REFUSAL(solver.update(*coupled_to(next[1])), "the pattern that the matrix first had");
+  typename TypeParam::Vector b(map), shifted(TypeParam::map(next));
+  FELA_EXPECT_REFUSAL(solver.solve(shifted, b), "does not have the matrix's map");
+}
+
 class Operators : public testing::Test
 {
 protected:
