@@ -3,6 +3,7 @@
 #include "driver/strategy.h"
 
 #include <fela/driver/linear_solver.h>
+#include <fela/solvers/solver_base.h>
 
 #include <algorithm>
 #include <cmath>
@@ -264,7 +265,7 @@ SolveReport LinearSolver<Number>::solve(DistributedVector<Number> &x, const Dist
   b.require_owners(rows, "the right-hand side");
   x.require_owners(rows, "the solution vector");
   SolveReport report;
-  internal::write_entries(x, [&](Vector &owned) { report = solve(owned, b.owned()); });
+  internal::solve_on_entries(x, [&](Vector &owned) { report = solve(owned, b.owned()); });
   return report;
 }
 

@@ -183,27 +183,24 @@ std::map<Index, Row> ask_owners(const std::set<Index> &unknowns, const Partition
   return rows;
 }
 
-/// The terms of x = Σ row, solved for x and without those that are round-off.
-AffineConstraints::Entries solved_for(Offset dof, Row row)
+AffineConstraints::Entries without_round_off(const Row &row)
 {
-  constexpr double round_off = 1e-12;
-  const double divisor = 1 - row[dof];
   AffineConstraints::Entries entries;
-  for (const auto &[other, weight] : row)
-    if (other != dof && std::abs(weight) > round_off && std::abs(divisor) > round_off)
-      entries.emplace_back(other, weight / divisor);
+  std::ranges::copy_if(row, std::back_inserter(entries),
+                       [](const auto &term) { return std::abs(term.second) > 1e-12; });
   return entries;
 }
 
-struct FlagIfKept
+struct FlagIfKeptAtZero
 {
   Numbering numbering;
+  SlotView fine;
   std::uint8_t *flags;
 
-  FELA_HOST_DEVICE void operator()(Index dof) const
+  FELA_HOST_DEVICE void operator()(std::size_t tie) const
   {
-    if (numbering.of(dof) >= 0)
-      flags[numbering.of(dof)] = 1;
+    if (const Index dof = numbering.of(fine.tied_dofs[tie]); dof >= 0 && fine.ties.length(tie) == 0)
+      flags[dof] = 1;
   }
 };
 
@@ -215,8 +212,7 @@ AffineConstraints coarsen_ties(const SlotMap &fine, const Numbering &numbering,
   const std::size_t n_local = coarse->n_local_indices();
   AffineConstraints constraints(coarse);
   auto flags = Buffer<std::uint8_t>::zeros(n_local, executor);
-  parallel_for(executor, fine.ties.size(),
-               entrywise(FlagIfKept{numbering, flags.data()}, fine.ties.dofs.data()));
+  parallel_for(executor, fine.ties.size(), FlagIfKeptAtZero{numbering, fine.view(), flags.data()});
   constraints.prescribe(flags, DeviceVector<double>(n_local, executor));
 
   const Locate how{numbering, fine.view()};
@@ -250,7 +246,10 @@ AffineConstraints coarsen_ties(const SlotMap &fine, const Numbering &numbering,
         else
           interpolant.add(masters[k], weights[k], row);
       const auto dof = static_cast<Offset>(coarse->local_to_global(tied[tie].coarse_dof));
-      constraints.add_constraint(dof, solved_for(dof, std::move(row)));
+      const AffineConstraints::Entries entries = without_round_off(row);
+      // A node from which its own master is interpolated stays free, and stands in for that master.
+      if (std::ranges::count(entries, dof, &std::pair<Offset, double>::first) == 0)
+        constraints.add_constraint(dof, entries);
     }
   constraints.close();
   return constraints;

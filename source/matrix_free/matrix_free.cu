@@ -39,6 +39,11 @@ void Discretisation::reinit(const DoFHandler &dofs, const AffineConstraints &con
   reinit(dofs, constraints, QGauss({CellKind::line}, dofs.get_fe().degree + 1));
 }
 
+void Discretisation::reinit(const MatrixFreeCells &cells, const AffineConstraints &constraints)
+{
+  reinit(cells, constraints, QGauss({CellKind::line}, cells.degree + 1));
+}
+
 const std::shared_ptr<const Space> &Discretisation::space() const
 {
   require(stored != nullptr, "the MatrixFree has not been initialised");
@@ -74,12 +79,13 @@ DeviceVector<double> Discretisation::quadrature_points() const
 
 template <typename Number>
 void Discretisation::add_integrals(const Physics &physics, const DeviceVector<Number> &src,
-                                   DeviceVector<Number> &dst) const
+                                   DeviceVector<Number> &dst, bool reads_plain) const
 {
   space()->require_owned(src, "the source vector");
   space()->require_owned(dst, "the destination vector");
   const CellOperator<Number> cells(space(), physics);
-  cells.integrate(cells.traffic.read(src.data()), {dst.data(), nullptr, {1, dst.data(), 1}});
+  cells.integrate(reads_plain ? cells.traffic.read_plain(src.data()) : cells.traffic.read(src.data()),
+                  {dst.data(), nullptr, {1, dst.data(), 1}});
 }
 
 template <typename Number>
@@ -96,9 +102,9 @@ void Discretisation::fill_constrained(const DeviceVector<Number> *src, Number va
 }
 
 template void Discretisation::add_integrals(const Physics &, const DeviceVector<float> &,
-                                            DeviceVector<float> &) const;
+                                            DeviceVector<float> &, bool) const;
 template void Discretisation::add_integrals(const Physics &, const DeviceVector<double> &,
-                                            DeviceVector<double> &) const;
+                                            DeviceVector<double> &, bool) const;
 template void Discretisation::fill_constrained(const DeviceVector<float> *, float,
                                                DeviceVector<float> &) const;
 template void Discretisation::fill_constrained(const DeviceVector<double> *, double,

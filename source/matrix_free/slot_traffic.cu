@@ -27,6 +27,21 @@ struct EvaluateTie
 };
 
 template <typename Number>
+struct CopyOwnEntry
+{
+  Operand<Number> own;
+  Number *values;
+  FELA_HOST_DEVICE void operator()(std::size_t tie) const { values[tie] = own[static_cast<Index>(tie)]; }
+};
+
+template <typename Number>
+Operand<Number> from_slot(std::size_t first, Operand<Number> operand)
+{
+  operand.sources += first;
+  return operand;
+}
+
+template <typename Number>
 struct FillTieSlots
 {
   SlotView map;
@@ -162,19 +177,31 @@ SlotTraffic<Number>::SlotTraffic(std::shared_ptr<const SlotMap> slot_map)
 {}
 
 template <typename Number>
-Operand<Number> SlotTraffic<Number>::read(const Number *x) const
+Operand<Number> SlotTraffic<Number>::with_ghosts(const Number *x) const
 {
   if (map->ranks().size() > 1)
     map->partitioner->update_ghosts_start(x, others.data()).finish();
-  const Operand<Number> operand{map->sources.data(), static_cast<Index>(map->n_owned()), x, others.data()};
+  return {map->sources.data(), static_cast<Index>(map->n_owned()), x, others.data()};
+}
+
+template <typename Number>
+Operand<Number> SlotTraffic<Number>::read(const Number *x) const
+{
+  const Operand<Number> operand = with_ghosts(x);
   if (map->ties.n_entries() > 0)
-  {
-    Operand<Number> masters = operand;
-    masters.sources += map->n_cell_slots;
-    parallel_for(map->executor(), map->ties.size(),
-                 EvaluateTie<Number>{map->ties.weights.view(), masters,
-                                     others.data() + map->partitioner->n_ghost_indices()});
-  }
+    parallel_for(
+        map->executor(), map->ties.size(),
+        EvaluateTie<Number>{map->ties.weights.view(), from_slot(map->n_cell_slots, operand), tie_values()});
+  return operand;
+}
+
+template <typename Number>
+Operand<Number> SlotTraffic<Number>::read_plain(const Number *x) const
+{
+  const Operand<Number> operand = with_ghosts(x);
+  parallel_for(
+      map->executor(), map->ties.size(),
+      CopyOwnEntry<Number>{from_slot(map->n_cell_slots + map->ties.n_entries(), operand), tie_values()});
   return operand;
 }
 

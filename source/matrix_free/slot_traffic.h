@@ -30,6 +30,9 @@ public:
   /// Valid until the next call.
   Operand<Number> read(const Number *x) const;
 
+  /// Takes constrained entries as they are. Call only one of the two on an object.
+  Operand<Number> read_plain(const Number *x) const;
+
   /// Where a kernel leaves a number for each of the cells' slots.
   Number *results() const { return by_slot.data(); }
 
@@ -39,6 +42,9 @@ public:
   std::size_t memory_consumption() const { return others.bytes() + by_slot.bytes() + local_sums.bytes(); }
 
 private:
+  Operand<Number> with_ghosts(const Number *x) const;
+  Number *tie_values() const { return others.data() + map->partitioner->n_ghost_indices(); }
+
   std::shared_ptr<const SlotMap> map;
   mutable Buffer<Number> others;
   mutable Buffer<Number> by_slot;

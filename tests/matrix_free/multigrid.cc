@@ -160,6 +160,26 @@ TEST(MatrixFreeMultigrid, CoarsensPeriodicConstraints)
     EXPECT_LE(cg_steps(A, x, b, PreconditionMG(A, {.coarse_size = coarse_size})), 10U);
 }
 
+TEST(MatrixFreeMultigrid, CopesWithConstraintsAtNodesThatCoarseLevelsLack)
+{
+  const DoFHandler dofs(refined_cube<2>(4), FE_Q(4));
+  const std::vector<Index> electrode = dofs.boundary_nodes(1).to_host();
+  for (const std::size_t place : {1, 2, 4})
+  {
+    AffineConstraints constraints(dofs);
+    constraints.add_line(dofs.boundary_nodes(0).read(place));
+    for (const Index dof : electrode)
+      if (dof != electrode[place])
+        constraints.add_constraint(dof, {{electrode[place], 1.0}});
+    constraints.close();
+    Matrix reference;
+    Vector b, x;
+    Assembler(dofs, constraints).assemble(reference, b, {forms::Diffusion<2>{}, forms::Source<2>{1.0}});
+    const MatrixFreeOperator A(MatrixFree<2>(dofs, constraints), physics::laplace<2>());
+    EXPECT_LE(cg_steps(reference, x, b, PreconditionMG(A, {.coarse_size = 30})), 25U) << place;
+  }
+}
+
 TEST(MatrixFreeMultigrid, SolvesElasticityInEitherPrecision)
 {
   const DoFHandler dofs(scrambled_mesh(cubes<3>, 9), FESystem(FE_Q(2), 3));

@@ -70,6 +70,17 @@ TEST(OwnPhysics, CellLoopAddsANonlinearResidual)
   EXPECT_NEAR(residual.mean_value() * residual.size(), 1. / 3 - 1, 1e-14);
 }
 
+TEST(OwnPhysics, PlainLoopSeesPrescribedValues)
+{
+  const DoFHandler dofs(scrambled_mesh(cubes<2>, 5), FE_Q(1));
+  const AffineConstraints constraints = zero_on(dofs, 0);
+  const Vector u = interpolant(dofs, [](const Coordinates &, int) { return 3.0; });
+  Vector residual(u.size()), expected;
+  MatrixFree<2>(dofs, constraints).cell_loop_plain(make_physics<1>(Reaction{}, {1.0}), u, residual);
+  Assembler(dofs, constraints).assemble(expected, {forms::Source<2>{8.0}});
+  EXPECT_LE(largest_difference(residual, expected), 1e-14);
+}
+
 TEST(OwnPhysics, ConstrainedEntriesAreLeftToTheCaller)
 {
   const DoFHandler dofs(scrambled_mesh(cubes<2>, 5), FE_Q(2));

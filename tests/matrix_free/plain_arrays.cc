@@ -9,8 +9,7 @@ TEST(PlainArrays, HangingNodesKeepPolynomialsAndMultigridItsSpeed)
   {
     SCOPED_TRACE(degree);
     const AdaptedSquare square(degree, 8);
-    const MatrixFreeOperator A(MatrixFree<2>(square.cells(), *square.constraints, gauss(degree + 1)),
-                               physics::laplace<2>());
+    const MatrixFreeOperator A(MatrixFree<2>(square.cells(), *square.constraints), physics::laplace<2>());
     Vector x, b(A.m());
     A.subtract_prescribed(b, *square.constraints);
     EXPECT_LE(cg_steps(A, x, b, PreconditionMG(A), 1e-12), 16U);

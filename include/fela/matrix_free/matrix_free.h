@@ -52,7 +52,10 @@ public:
   /// @}
 
   /// With degree + 1 Gauss points.
+  /// @{
   void reinit(const DoFHandler &dofs, const AffineConstraints &constraints);
+  void reinit(const MatrixFreeCells &cells, const AffineConstraints &constraints);
+  /// @}
 
   void free() { stored.reset(); }
 
@@ -87,8 +90,8 @@ protected:
   explicit Discretisation(int dim) : dimension(dim) {}
 
   template <typename Number>
-  void add_integrals(const Physics &physics, const DeviceVector<Number> &src,
-                     DeviceVector<Number> &dst) const;
+  void add_integrals(const Physics &physics, const DeviceVector<Number> &src, DeviceVector<Number> &dst,
+                     bool reads_plain) const;
 
   /// From `src`, or if that is null, `value`.
   template <typename Number>
@@ -149,7 +152,16 @@ public:
   void cell_loop(const Physics &physics, const Vector &src, Vector &dst) const
   {
     internal::apply_to_entries(dst, src,
-                               [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y); });
+                               [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y, false); });
+  }
+
+  /// The same, but takes the constrained entries of `src` as they are, as the residual of Newton's method
+  /// needs.
+  template <typename Vector>
+  void cell_loop_plain(const Physics &physics, const Vector &src, Vector &dst) const
+  {
+    internal::apply_to_entries(dst, src,
+                               [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y, true); });
   }
 
   template <typename Vector>

@@ -52,7 +52,7 @@ public:
   template <typename VectorType>
   void subtract_prescribed(VectorType &b, const AffineConstraints &constraints) const
   {
-    subtract_image(VectorAccess<VectorType>::flat(b), *constraints.closed());
+    internal::write_entries(b, [&](Vector &owned) { subtract_image(owned, *constraints.closed()); });
   }
 
   /// This rank's entries, which are exact with constraints of any kind. Collective.

@@ -3,6 +3,7 @@
 #include <fela/lac/write_entries.h>
 #include <fela/solvers/solver_control.h>
 
+#include <exception>
 #include <functional>
 #include <type_traits>
 #include <vector>
@@ -28,6 +29,25 @@ struct SolveTask
 template <typename Number>
 double residual_norm(const OperatorRef<Number> &A, const DeviceVector<Number> &x,
                      const DeviceVector<Number> &b);
+
+/// As write_entries(), and also if the solve fails: all ranks do so together, and leave an iterate.
+template <typename VectorType, typename Solve>
+void solve_on_entries(VectorType &x, const Solve &solve)
+{
+  std::exception_ptr failure;
+  write_entries(x, [&](auto &entries) {
+    try
+    {
+      solve(entries);
+    }
+    catch (const NoConvergence &)
+    {
+      failure = std::current_exception();
+    }
+  });
+  if (failure)
+    std::rethrow_exception(failure);
+}
 } // namespace internal
 
 /// ‖b - A x‖ for any operator. Round-off can leave it far above the updated residual that a solver stops on.
@@ -71,8 +91,9 @@ protected:
   void run(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner,
            const Method &method) const
   {
-    internal::apply_to_entries(x, b, [&](auto &flat_x, const auto &flat_b) {
-      internal::SolveTask<Number> erased{{A, b}, flat_x, flat_b, {preconditioner, b}, control, {}};
+    internal::solve_on_entries(x, [&](auto &entries) {
+      internal::SolveTask<Number> erased{
+          {A, b}, entries, VectorAccess<VectorType>::flat(b), {preconditioner, b}, control, {}};
       for (const auto &watcher : watchers)
         erased.watchers.emplace_back([&](unsigned step, double value) { return watcher(step, value, x); });
       method(erased);

@@ -126,7 +126,7 @@ TEST(MatrixFreeAcrossRanks, ProductsAndSolvesKeepAFieldsGhosts)
   Shared b, u(dofs.partitioner());
   Assembler(dofs, constraints).assemble(matrix, b, {forms::Diffusion<2>{}, forms::Source<2>{1.0}});
   const MatrixFreeOperator A(MatrixFree<2>(dofs, constraints), physics::laplace<2>());
-  SolverControl control(100, 1e-10);
+  SolverControl control(100, 1e-10), one_step(1, 0);
 
   u.update_ghost_values();
   const std::function<void()> writers[] = {
@@ -134,6 +134,8 @@ TEST(MatrixFreeAcrossRanks, ProductsAndSolvesKeepAFieldsGhosts)
       [&] { matrix.vmult_add(u, b); },
       [&] { matrix.Tvmult(u, b); },
       [&] { SolverCG<Shared>(control).solve(A, u, b, PreconditionMG(A)); },
+      [&] { A.subtract_prescribed(u, constraints); },
+      [&] { EXPECT_THROW(SolverCG<Shared>(one_step).solve(A, u, b, PreconditionJacobi(A)), NoConvergence); },
       [&] { PreconditionJacobi(matrix).vmult(u, b); },
       [&] { LinearSolver(matrix).solve(u, b); }};
   for (const auto &write : writers)
