@@ -175,10 +175,10 @@ private:
 };
 
 // deal.II's PreconditionChebyshev calls this member, which cannot be specialised for a family of types.
-#define FELA_SET_ZERO_FOR(Vector, Number)                                                                    \
+#define FELA_SET_ZERO_FOR(...)                                                                               \
   template <>                                                                                                \
   template <>                                                                                                \
-  inline void dealii::AffineConstraints<double>::set_zero(fela::ForDealII<fela::Vector<Number>> &v) const    \
+  inline void dealii::AffineConstraints<double>::set_zero(fela::ForDealII<__VA_ARGS__> &v) const             \
   {                                                                                                          \
     std::vector<size_type> indices;                                                                          \
     for (const auto &line : get_lines())                                                                     \
@@ -186,10 +186,10 @@ private:
     v.set_entries(indices, 0);                                                                               \
   }
 
-FELA_SET_ZERO_FOR(DeviceVector, float)
-FELA_SET_ZERO_FOR(DeviceVector, double)
-FELA_SET_ZERO_FOR(BlockVector, float)
-FELA_SET_ZERO_FOR(BlockVector, double)
-FELA_SET_ZERO_FOR(DistributedVector, float)
-FELA_SET_ZERO_FOR(DistributedVector, double)
+FELA_SET_ZERO_FOR(fela::DeviceVector<float>)
+FELA_SET_ZERO_FOR(fela::DeviceVector<double>)
+FELA_SET_ZERO_FOR(fela::BlockVector<float>)
+FELA_SET_ZERO_FOR(fela::BlockVector<double>)
+FELA_SET_ZERO_FOR(fela::DistributedVector<float>)
+FELA_SET_ZERO_FOR(fela::DistributedVector<double>)
 #undef FELA_SET_ZERO_FOR
