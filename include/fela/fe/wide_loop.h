@@ -10,7 +10,8 @@ namespace fela::internal
 template <typename Body>
 void run_range(const Body &body, std::size_t first, std::size_t end)
 {
-  const Body local = body; // a copy that no store can alias stays in registers
+  // NOLINTNEXTLINE(performance-unnecessary-copy-*): a copy that no store can alias stays in registers.
+  const Body local = body;
   for (std::size_t i = first; i < end; ++i)
     local(i);
 }

@@ -171,7 +171,8 @@ TEST(DistributedAssembly, LeavesNoRankWithFarMoreThanItsShareOfMemory)
     const Mesh coarse = GridTools::distribute(
         [] { return subdivided_hyper_cube(CellKind::quadrilateral, 25); }, communicator);
     default_executor().memory_pool().reset_peak();
-    const DoFHandler dofs(GridTools::refine_global(coarse, 3), FE_Q(1));
+    // A GPU's work arrays of fixed size would outweigh a small problem.
+    const DoFHandler dofs(GridTools::refine_global(coarse, default_executor().is_cuda() ? 5 : 3), FE_Q(1));
     DistributedMatrix<double> A;
     Assembler(dofs, zero_on(dofs, 0), {.workspace_bytes = 100000}).assemble(A, {Diffusion<2>{}});
     return static_cast<double>(pool_statistics().peak_bytes_in_use - before);

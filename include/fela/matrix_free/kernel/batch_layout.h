@@ -22,14 +22,14 @@ struct BatchLayout
   int z_stride;
   int cell_stride;
   int x_stride;
-  int field_stride;
+  int field_stride = 0;
 
   /// The strides are padded so that neighbouring threads meet different banks of a GPU's shared memory.
   constexpr BatchLayout(int dim, int n_nodes, int n_points, int n_components, const Schedule &schedule,
                         int n_banks)
       : z_stride(schedule.takes_slabs ? n_points : n_points | 1),
         cell_stride((dim == 3 ? z_stride * n_points : n_points) | (schedule.takes_slabs ? 1 : 0)),
-        x_stride(cell_stride * schedule.cells * n_components), field_stride(0)
+        x_stride(cell_stride * schedule.cells * n_components)
   {
     const auto conflicts = [&](int stride) {
       return schedule.takes_slabs ? count_conflicts(n_nodes, stride, cell_stride, n_banks)
@@ -62,7 +62,8 @@ constexpr Schedule choose_schedule(int dim, int n_nodes, int n_points, int n_com
   {
     // A thread for each line, in whole warps with few idle lanes.
     const int wanted = lines > 64 ? 256 / lines : lines == 64 ? 1 : 128 / lines;
-    const int cells = std::max(1, std::min(wanted, 52 * 1024 / cell_bytes));
+    const int padded_bytes = cell_bytes / n_points * (n_points | 1);
+    const int cells = std::max(1, std::min(wanted, 52 * 1024 / padded_bytes));
     return {std::max(64, (cells * lines + 31) / 32 * 32), cells, false};
   }
   // A thread for each slab, as far as memory allows, and then full rounds of lines.

@@ -26,6 +26,8 @@ class CellKernel
   static constexpr bool has_values = Physics::has_values, has_gradients = Physics::has_gradients;
   static constexpr int n_lines = power(Q, dim - 1), n_fields = has_gradients ? dim : 1;
   static constexpr int geometry_size = straight_cell_size<Number>(dim);
+  static constexpr int curved_size = curved_point_size(dim, declares_isotropy<Body>) * Q * n_lines;
+  static constexpr int cells_per_round = (schedule.threads + n_lines - 1) / n_lines;
 
   static constexpr BatchLayout layout{dim, P, Q, n_components, schedule, 128 / sizeof(Number)};
   static constexpr int z_stride = layout.z_stride, cell_stride = layout.cell_stride;
@@ -106,24 +108,26 @@ private:
     return {batch.first_cell + place, n_cells - 1};
   }
 
+  /// Starts to bring the numbers of some cells of a batch into a GPU's cache.
+  FELA_HOST_DEVICE static void prefetch_cells(const Number *array, std::ptrdiff_t cell_size,
+                                              const Batch &batch, int first, int end)
+  {
+    constexpr int unit = 16 / sizeof(Number);
+    const auto start_of = [&](int place) {
+      return (batch.first_cell + std::min(place, batch.size)) * cell_size & -unit;
+    };
+    prefetch(array + start_of(first), static_cast<int>(start_of(end) - start_of(first)));
+  }
+
   /// Starts to fetch what the second stage reads.
   FELA_HOST_DEVICE void request_point_data([[maybe_unused]] const Team &team, const Batch &batch) const
   {
 #ifdef __CUDA_ARCH__
-    const auto prefetch_cells = [&](const Number *array, std::ptrdiff_t cell_size) {
-      constexpr int unit = 16 / sizeof(Number);
-      const std::ptrdiff_t first = batch.first_cell * cell_size & -unit;
-      if (team.is_leader())
-        prefetch(array + first, ((batch.first_cell + batch.size) * cell_size & -unit) - first);
-    };
     for (const CoefficientView<Number> &coefficient : physics.coefficients)
-      if (coefficient.values != nullptr)
-        prefetch_cells(coefficient.values, coefficient.cell_stride);
-    // The Jacobians of many rounds would not fit the cache.
-    if (geometry.is_curved && !schedule.takes_slabs)
-      prefetch_cells(geometry.numbers, curved_point_size(dim, declares_isotropy<Body>) * Q * n_lines);
+      if (coefficient.values != nullptr && team.is_leader())
+        prefetch_cells(coefficient.values, coefficient.cell_stride, batch, 0, batch.size);
     if (geometry.is_curved)
-      return;
+      return prefetch_cells(geometry.numbers, curved_size, batch, 0, team.is_leader() ? cells_per_round : 0);
     const auto *source = reinterpret_cast<const Corners *>(geometry.numbers) + batch.first_cell;
     for (unsigned byte = 16 * team.rank; byte < batch.size * sizeof(Corners); byte += 16 * team.size)
       __pipeline_memcpy_async(reinterpret_cast<char *>(batch.corners) + byte,
@@ -276,7 +280,11 @@ private:
                         tangents_of(place, y, z));
       });
     };
-    const auto curved = [&](int place, int, int) {
+    const auto curved = [&](int place, int y, int z) {
+      // Only a round ahead, as the Jacobians of all batches under way would not fit the cache.
+      if (cells_per_round < schedule.cells && y == 0 && z == 0)
+        prefetch_cells(geometry.numbers, curved_size, batch, place + cells_per_round,
+                       place + cells_per_round + 1);
       return CurvedTangents<dim, declares_isotropy<Body>, Number, V>{geometry.numbers, cells_at(batch, place),
                                                                      Q * n_lines};
     };

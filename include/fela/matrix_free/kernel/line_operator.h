@@ -44,22 +44,19 @@ public:
       }
   }
 
-  FELA_HOST_DEVICE Line<n_out, V> operator()(Line<n_in, V> in) const
+  FELA_HOST_DEVICE Line<n_out, V> operator()(const Line<n_in, V> &in) const
   {
     Line<n_out, V> out;
     if constexpr (is_split)
     {
+      Line<n_in, V> parts;
       FELA_UNROLL
-      for (int i = 0; i < n_in / 2; ++i)
-      {
-        const V left = in[i], right = in[n_in - 1 - i];
-        in[i] = left + right;
-        in[n_in - 1 - i] = left - right;
-      }
+      for (int i = 0; i < n_in; ++i)
+        parts[i] = i < n_in / 2 ? in[i] + in[n_in - 1 - i] : i < n_even ? in[i] : in[n_in - 1 - i] - in[i];
       FELA_UNROLL
       for (int o = 0; o < n_rows; ++o)
       {
-        const V even = dot<0, n_even>(o, in), odd = dot<n_even, n_in>(o, in);
+        const V even = dot<0, n_even>(o, parts), odd = dot<n_even, n_in>(o, parts);
         out[n_out - 1 - o] = sign > 0 ? even - odd : odd - even;
         out[o] = 2 * o + 1 < n_out ? even + odd : sign > 0 ? even : odd;
       }
