@@ -141,9 +141,10 @@ TEST(MatrixFreeAcrossRanks, ProductsAndSolvesKeepAFieldsGhosts)
   for (const auto &write : writers)
   {
     write();
-    Shared fresh = u;
-    fresh.update_ghost_values();
-    EXPECT_EQ(u.local().to_host(), fresh.local().to_host());
+    const Values kept = u.local().to_host();
+    ASSERT_TRUE(u.has_ghost_elements());
+    u.update_ghost_values();
+    EXPECT_EQ(kept, u.local().to_host());
   }
 }
 
