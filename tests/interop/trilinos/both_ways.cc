@@ -246,7 +246,7 @@ TYPED_TEST(Trilinos, MapsThatDifferOnlyAcrossRanksAreRefused)
   const std::vector<int> own = pair_of(world.rank()), next = pair_of(world.rank() + 1);
   const typename TypeParam::Map map = TypeParam::map(own);
   const auto coupled_to = [&](int ghost) {
-    const auto A = TypeParam::empty_matrix(map);
+    auto A = TypeParam::empty_matrix(map);
     for (const int row : own)
       TypeParam::insert(*A, TypeParam::base + row, TypeParam::base + row, 4);
     TypeParam::insert(*A, TypeParam::base + own[0], TypeParam::base + ghost, 1);
