@@ -4,6 +4,7 @@
 #include "fe/node_numbering.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace fela::internal
 {

@@ -1,6 +1,7 @@
 #include "base/helpers.h"
 
 #include <fela/base/buffer.h>
+#include <fela/base/scan_and_sort.h>
 
 #include <future>
 
@@ -116,5 +117,13 @@ TEST(HostThreads, ThrowTheErrorOfTheEarliestChunk)
 {
   const auto work = [](std::size_t chunk) { require(chunk < 17, "chunk ", chunk); };
   EXPECT_THAT([&] { internal::for_each_chunk(4, 100, work); }, throws("chunk 17"));
+}
+
+TEST(FunctionRef, TakesFunctionsAndObjects)
+{
+  const auto bits_for_100 = [](FunctionRef<int(std::uint64_t)> count) { return count(100); };
+  EXPECT_EQ(bits_for_100(bits_below), 7);
+  EXPECT_EQ(bits_for_100(&bits_below), 7);
+  EXPECT_EQ(bits_for_100([spare = 2](std::uint64_t n) { return bits_below(n) + spare; }), 9);
 }
 } // namespace fela::test

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <limits>
-#include <ranges>
 #include <span>
 #include <type_traits>
 
@@ -24,19 +23,22 @@ T *allocate_device_data(std::size_t n, const Executor &executor = default_execut
   return static_cast<T *>(executor.allocate(n * sizeof(T)));
 }
 
+/// Gives memory back to the pool. Work that is already queued may still use it.
 template <typename T>
 void delete_device_data(T *pointer, const Executor &executor = default_executor()) noexcept
 {
   executor.deallocate(pointer);
 }
 
+/// As allocate_device_data(), with the result in `pointer`.
 template <typename T>
 void malloc(T *&pointer, std::size_t n, const Executor &executor = default_executor())
 {
   pointer = allocate_device_data<T>(n, executor);
 }
 
-/// Also sets the pointer to null.
+/// As delete_device_data(), but it sets the pointer to null, and throws InvalidInput for one that is not in
+/// use.
 template <typename T>
 void free(T *&pointer, const Executor &executor = default_executor())
 {
@@ -45,19 +47,19 @@ void free(T *&pointer, const Executor &executor = default_executor())
 }
 
 /// Copies a whole std::vector, std::span or other contiguous range.
-template <std::ranges::contiguous_range Range>
-void copy_to_dev(const Range &host, std::ranges::range_value_t<Range> *device,
+template <typename T>
+void copy_to_dev(std::type_identity_t<std::span<const T>> host, T *device,
                  const Executor &executor = default_executor())
 {
-  executor.upload(device, std::ranges::data(host), std::span(host).size_bytes());
+  executor.upload(device, host.data(), host.size_bytes());
 }
 
 /// Fills a whole contiguous range, and waits.
-template <std::ranges::contiguous_range Range>
-void copy_to_host(const std::ranges::range_value_t<Range> *device, Range &&host,
+template <typename T>
+void copy_to_host(const T *device, std::type_identity_t<std::span<T>> host,
                   const Executor &executor = default_executor())
 {
-  executor.download(std::ranges::data(host), device, std::span(host).size_bytes());
+  executor.download(host.data(), device, host.size_bytes());
 }
 
 /// Reads one value, and waits.

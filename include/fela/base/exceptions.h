@@ -1,6 +1,7 @@
 #pragma once
 
-#include <locale>
+#include <fela/base/function_ref.h>
+
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -35,14 +36,23 @@ public:
   using Error::Error;
 };
 
+namespace internal
+{
+/// Not inlined, since setting up a stream takes a kilobyte of code that every message would repeat.
+[[gnu::noinline]] inline std::string text_from(FunctionRef<void(std::ostream &)> write)
+{
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  write(text);
+  return text.str();
+}
+} // namespace internal
+
 /// Joins text and numbers into a message, whatever the global locale.
 template <typename... Parts>
 std::string concatenate(const Parts &...parts)
 {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  return internal::text_from([&](std::ostream &text) { (text << ... << parts); });
 }
 
 /// Throws InvalidInput with the joined message unless the condition holds.

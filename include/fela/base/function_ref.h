@@ -4,6 +4,7 @@
 
 namespace fela
 {
+/// Defined for a function type, as in `FunctionRef<void(int)>`.
 template <typename Signature>
 class FunctionRef;
 
@@ -12,10 +13,12 @@ template <typename Result, typename... Arguments>
 class FunctionRef<Result(Arguments...)>
 {
 public:
+  /// From a function, a lambda or any other object with a const call.
   template <typename Callable>
   FunctionRef(const Callable &callable)
-      : object(&callable), call([](const void *erased, Arguments... arguments) -> Result {
-          return (*static_cast<const Callable *>(erased))(std::forward<Arguments>(arguments)...);
+      : object(const_cast<void *>(reinterpret_cast<const void *>(&callable))),
+        call([](void *erased, Arguments... arguments) -> Result {
+          return (*reinterpret_cast<const Callable *>(erased))(std::forward<Arguments>(arguments)...);
         })
   {}
 
@@ -25,7 +28,7 @@ public:
   }
 
 private:
-  const void *object;
-  Result (*call)(const void *, Arguments...);
+  void *object; // not const, because a function cannot be
+  Result (*call)(void *, Arguments...);
 };
 } // namespace fela

@@ -2,9 +2,8 @@
 
 #include <fela/base/buffer.h>
 
-#include <concepts>
 #include <optional>
-#include <ranges>
+#include <span>
 #include <type_traits>
 
 namespace fela
@@ -25,9 +24,9 @@ public:
       : data(first), size(n), is_wide(sizeof(T) == 8), is_signed(std::is_signed_v<T>)
   {}
 
-  template <std::ranges::contiguous_range Range>
-    requires accepts<std::ranges::range_value_t<Range>>
-  ArrayArgument(const Range &range) : ArrayArgument(std::ranges::data(range), std::ranges::size(range))
+  template <typename Range>
+    requires accepts<typename decltype(std::span(std::declval<const Range &>()))::value_type>
+  ArrayArgument(const Range &range) : ArrayArgument(std::span(range).data(), std::span(range).size())
   {}
 
   template <typename T>
@@ -40,6 +39,7 @@ public:
   template <typename T>
   void copy_to_device(Buffer<T> &target, const char *role) const;
 
+  /// As copy_to_device(), into a new buffer of `n` elements.
   template <typename T>
   Buffer<T> to_device(std::size_t n, const Executor &executor, const char *role) const
   {
@@ -49,6 +49,7 @@ public:
     return target;
   }
 
+  /// Throws InvalidInput if the array is known to have another size, or is a null pointer.
   void require_size(std::size_t n, const char *role) const
   {
     require(size.value_or(n) == n, "there are ", size.value_or(n), ' ', role, " where ", n, " are needed");
@@ -61,6 +62,6 @@ public:
   bool is_signed;
 };
 
-using IndexArray = ArrayArgument<true>;
-using ValueArray = ArrayArgument<false>;
+using IndexArray = ArrayArgument<true>;  ///< Integers, signed or not.
+using ValueArray = ArrayArgument<false>; ///< Floats or doubles.
 } // namespace fela
