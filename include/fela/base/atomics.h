@@ -5,10 +5,12 @@
 #include <atomic>
 #include <concepts>
 
+/// @file
 /// Relaxed atomic updates inside kernels. They take integers only, whose results do not depend on the order.
+
 namespace fela
 {
-/// Returns the earlier value.
+/// Adds to `target`, and returns its earlier value.
 template <std::integral T>
 FELA_HOST_DEVICE T atomic_add(T &target, T value)
 {
@@ -22,6 +24,7 @@ FELA_HOST_DEVICE T atomic_add(T &target, T value)
 #endif
 }
 
+/// Reads a value that other threads may be updating.
 template <std::integral T>
 FELA_HOST_DEVICE T atomic_load(const T &source)
 {
@@ -32,6 +35,7 @@ FELA_HOST_DEVICE T atomic_load(const T &source)
 #endif
 }
 
+/// Raises `target` to at least `value`.
 template <std::signed_integral T>
 FELA_HOST_DEVICE void atomic_max(T &target, std::type_identity_t<T> value)
 {
@@ -48,6 +52,7 @@ FELA_HOST_DEVICE void atomic_max(T &target, std::type_identity_t<T> value)
 #endif
 }
 
+/// Lowers `target` to at most `value`.
 FELA_HOST_DEVICE inline void atomic_min(int &target, int value)
 {
   int seen = atomic_load(target);

@@ -15,9 +15,9 @@ class Buffer
 {
 public:
   Buffer() = default;
-  explicit Buffer(const Executor &executor) : home(executor) {}
+  explicit Buffer(const Executor &executor) : home(executor) {} ///< Empty.
 
-  /// Uninitialised.
+  /// `n` uninitialised elements.
   explicit Buffer(std::size_t n, const Executor &executor = default_executor())
       : home(executor), pointer(Utilities::CUDA::allocate_device_data<T>(n, executor)), length(n), owned(true)
   {}
@@ -37,6 +37,7 @@ public:
     return buffer;
   }
 
+  /// `n` elements whose bytes are all 0.
   static Buffer zeros(std::size_t n, const Executor &executor) { return filled_with_bytes(0, n, executor); }
 
   /// Refers to the caller's device memory, which must outlive the buffer and the work queued on it.
@@ -72,13 +73,13 @@ public:
     std::swap(owned, other.owned);
   }
 
-  T *data() { return pointer; }
+  T *data() { return pointer; } ///< In device memory.
   const T *data() const { return pointer; }
   const T *const_data() const { return pointer; } ///< For arrays that entrywise() should only read.
-  std::size_t size() const { return length; }
+  std::size_t size() const { return length; }     ///< In elements.
   std::size_t bytes() const { return length * sizeof(T); }
   bool empty() const { return length == 0; }
-  bool is_wrapped() const { return !owned && pointer != nullptr; }
+  bool is_wrapped() const { return !owned && pointer != nullptr; } ///< Whether it came from wrap().
   const Executor &executor() const { return home ? *home : default_executor(); }
 
   /// A new buffer with the first `n` values.
@@ -92,9 +93,10 @@ public:
     return copy;
   }
 
+  /// A new buffer with all values.
   Buffer clone() const { return copy_of_first(length); }
 
-  /// Waits.
+  /// A copy on the host. Waits.
   std::vector<T> to_host() const
   {
     std::vector<T> values(length);

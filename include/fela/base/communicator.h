@@ -50,9 +50,9 @@ public:
   operator FelaMpiComm() const;
 #endif
 
-  int rank() const { return my_rank; }
-  int size() const { return n_ranks; }
-  Traffic traffic() const;
+  int rank() const { return my_rank; } ///< This process, counted from 0.
+  int size() const { return n_ranks; } ///< The number of processes.
+  Traffic traffic() const;             ///< The counts so far.
 
   /// Whether both have the same ranks in the same order.
   bool operator==(const Communicator &other) const;
@@ -70,6 +70,7 @@ public:
       });
   }
 
+  /// As reduce_each(), for one value.
   template <typename T, typename Operator>
   T reduce(T value, const Operator &op) const
   {
@@ -77,6 +78,8 @@ public:
     return value;
   }
 
+  /// The sum, the least or the greatest of the ranks' values.
+  /// @{
   template <typename T>
   T sum(const T &value) const
   {
@@ -94,9 +97,10 @@ public:
   {
     return reduce(value, Max<T>{});
   }
+  /// @}
 
-  bool any(bool condition) const { return max<int>(condition) != 0; }
-  bool all(bool condition) const { return !any(!condition); }
+  bool any(bool condition) const { return max<int>(condition) != 0; } ///< On some rank.
+  bool all(bool condition) const { return !any(!condition); }         ///< On every rank.
 
   /// Each rank's value, in the order of the ranks.
   template <typename T>
@@ -193,11 +197,13 @@ private:
   [[maybe_unused]] bool has_started_mpi = false;
 };
 
+/// deal.II's name for Communicator::rank().
 inline unsigned this_mpi_process(const Communicator &communicator)
 {
   return communicator.rank();
 }
 
+/// deal.II's name for Communicator::size().
 inline unsigned n_mpi_processes(const Communicator &communicator)
 {
   return communicator.size();

@@ -15,6 +15,7 @@ namespace fela
 class DeviceLoop
 {
 public:
+  /// Runs nothing yet. The flag must outlive the loop.
   DeviceLoop(Executor executor, const int *keep_going, std::function<void()> body);
 
   /// Queues the whole loop.

@@ -44,6 +44,7 @@ struct LaunchResources
 class Executor
 {
 public:
+  /// The back ends, named after the functions that make them.
   enum class Kind : std::uint8_t
   {
     host,
@@ -79,22 +80,28 @@ public:
   /// The cudaStream_t to launch on, or null on the host. Ask at every launch: it differs while recording.
   CUstream_st *stream() const;
 
-  /// The size of the memory that this executor works in, and how much of it Fela could get now.
+  /// The size in bytes of the memory that this executor works in.
   std::size_t total_memory() const;
+  /// How much of total_memory() Fela could get now.
   std::size_t available_memory() const;
 
   /// Waits for all queued work and throws its first error.
   void synchronize() const;
 
-  /// Memory is reused in queue order, so it may be given back while queued work still uses it.
+  /// Uninitialised memory from the pool. Throws OutOfMemory if there is none.
   void *allocate(std::size_t bytes) const;
+  /// Memory is reused in queue order, so it may be given back while queued work still uses it. Returns false
+  /// for a pointer that is not in use.
   bool deallocate(void *pointer) const noexcept;
+  /// For its statistics and limits.
   MemoryPool &memory_pool() const;
 
-  /// Queued. Each side is device memory or pinned memory.
+  /// Queues a copy. Each side is device memory or pinned memory.
   void copy(void *dst, const void *src, std::size_t bytes) const;
+  /// As copy(), for `height` rows of `width` bytes that lie a pitch apart.
   void copy_rows(void *dst, std::size_t dst_pitch, const void *src, std::size_t src_pitch, std::size_t width,
                  std::size_t height) const;
+  /// Queues the setting of every byte.
   void fill_bytes(void *dst, unsigned char value, std::size_t bytes) const;
 
   /// Copies to the device from memory of any kind. A source on the host may be reused when the call returns.

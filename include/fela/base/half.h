@@ -14,6 +14,7 @@ struct Half
 
   Half() = default;
 
+  /// Rounds to the nearest.
   FELA_HOST_DEVICE explicit Half(float value)
   {
 #ifdef __CUDA_ARCH__

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 
+/// @file
 /// Random-looking numbers that depend only on a counter, so that parallel algorithms repeat bit for bit.
+
 namespace fela
 {
 /// The SplitMix64 mixing function of Steele, Lea and Flood (2014).

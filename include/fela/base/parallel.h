@@ -13,9 +13,11 @@
 #include <cstdint>
 #include <cstring>
 
+/// @file
 /// A kernel is a small function object whose call is marked FELA_HOST_DEVICE. It is copied at the launch, so
 /// it holds pointers and views, not containers. If Fela was built with CUDA, compile a file that launches
 /// with nvcc.
+
 namespace fela
 {
 namespace internal

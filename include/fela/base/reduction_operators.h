@@ -5,8 +5,10 @@
 #include <cmath>
 #include <limits>
 
+/// @file
 /// A reduction operator has a trivially copyable `value_type`, an `identity()`, and a call that combines two
 /// values. It must be associative and commutative up to round-off.
+
 namespace fela
 {
 /// Stands in where a kernel has nothing to reduce.
@@ -18,6 +20,7 @@ struct NoReduction
   FELA_HOST_DEVICE value_type operator()(value_type, value_type) const { return {}; }
 };
 
+/// The sum, of any type that has `+` and whose `T{}` is zero.
 template <typename T>
 struct Sum
 {
@@ -26,7 +29,7 @@ struct Sum
   FELA_HOST_DEVICE T operator()(const T &a, const T &b) const { return a + b; }
 };
 
-/// A NaN among the values gives NaN.
+/// The greatest value. A NaN among the values gives NaN.
 template <typename T>
 struct Max
 {
@@ -39,13 +42,10 @@ struct Max
     else
       return Limits::lowest();
   }
-  FELA_HOST_DEVICE T operator()(T a, T b) const
-  {
-    return a > b || a != a ? a : b;
-  } // NOLINT(*-redundant-expression)
+  FELA_HOST_DEVICE T operator()(T a, T b) const { return a > b || a != a ? a : b; }
 };
 
-/// A NaN among the values gives NaN.
+/// The least value. A NaN among the values gives NaN.
 template <typename T>
 struct Min
 {
@@ -55,10 +55,7 @@ struct Min
     using Limits = std::numeric_limits<T>;
     return Limits::has_infinity ? Limits::infinity() : Limits::max();
   }
-  FELA_HOST_DEVICE T operator()(T a, T b) const
-  {
-    return a < b || a != a ? a : b;
-  } // NOLINT(*-redundant-expression)
+  FELA_HOST_DEVICE T operator()(T a, T b) const { return a < b || a != a ? a : b; }
 };
 
 /// Several sums in one pass: reduce with `Sum<Terms<n>>`.
@@ -86,6 +83,8 @@ struct Squares
   double medium;
   double large;
 
+  /// The square of one value.
+  /// @{
   FELA_HOST_DEVICE static Squares of(float x) { return {0, double{x} * x, 0}; }
 
   FELA_HOST_DEVICE static Squares of(double x)
@@ -97,6 +96,7 @@ struct Squares
       return {(x * up) * (x * up), 0, 0};
     return {0, x * x, 0};
   }
+  /// @}
 
   FELA_HOST_DEVICE friend Squares operator+(const Squares &a, const Squares &b)
   {

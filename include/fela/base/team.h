@@ -23,12 +23,14 @@ struct Team
   std::byte *scratch_memory = nullptr; ///< Aligned to 16 bytes, uninitialised.
   unsigned lane_mask = ~0U;
 
+  /// The scratch memory from an offset on, as an array of T.
   template <typename T>
   FELA_HOST_DEVICE T *scratch(std::size_t byte_offset = 0) const
   {
     return reinterpret_cast<T *>(scratch_memory + byte_offset);
   }
 
+  /// True for one member.
   FELA_HOST_DEVICE bool is_leader() const { return rank == 0; }
 
   /// Waits for the other members and makes their writes visible.

@@ -22,6 +22,7 @@ public:
 
   View() = default;
 
+  /// `data` is the element whose indices are all 0.
   FELA_HOST_DEVICE View(T *data, const Extents &extents, const Strides &strides)
       : origin(data), lengths(extents), steps(strides)
   {}
@@ -44,6 +45,7 @@ public:
       : View(other.data(), other.extents(), other.strides())
   {}
 
+  /// The element, by one index for each dimension.
   template <typename... Indices>
     requires(sizeof...(Indices) == rank)
   FELA_HOST_DEVICE T &operator()(Indices... indices) const
@@ -60,6 +62,7 @@ public:
   FELA_HOST_DEVICE std::size_t extent(int d) const { return lengths[d]; }
   FELA_HOST_DEVICE std::ptrdiff_t stride(int d) const { return steps[d]; }
 
+  /// The number of elements.
   FELA_HOST_DEVICE std::size_t size() const
   {
     std::size_t n = 1;

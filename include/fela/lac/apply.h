@@ -3,8 +3,10 @@
 #include <fela/lac/operator_ref.h>
 #include <fela/lac/product.h>
 
+/// @file
 /// Any operator's product with an epilogue, in as few passes as the operator allows. This header launches
 /// kernels.
+
 namespace fela
 {
 namespace internal

@@ -54,8 +54,9 @@ struct BlockCsr
         values(std::move(block_values))
   {}
 
-  std::size_t n_rows() const { return pattern->n_rows * height; }
-  std::size_t n_columns() const { return pattern->n_columns * width; }
+  std::size_t n_rows() const { return pattern->n_rows * height; }      ///< Plain rows, not nodes.
+  std::size_t n_columns() const { return pattern->n_columns * width; } ///< Likewise.
+  /// The values in a plain row.
   double mean_row_length() const { return pattern->mean_row_length() * width; }
   bool is_scalar() const { return height == 1 && width == 1; }
   const Executor &executor() const { return pattern->executor(); }

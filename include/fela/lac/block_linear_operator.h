@@ -21,11 +21,15 @@ public:
   /// Throws InvalidInput if the blocks do not fit.
   explicit BlockLinearOperator(const Table &blocks);
 
+  /// The size of the table.
+  /// @{
   unsigned n_block_rows() const { return this->range().size(); }
   unsigned n_block_cols() const { return this->domain().size(); }
+  /// @}
 
   /// Zeros are returned as a null operator.
   BlockType block(unsigned row, unsigned column) const;
+  /// The blocks as they were given.
   const Table &table() const { return parts; }
 
 private:
@@ -43,6 +47,7 @@ BlockLinearOperator<Number> block_operator(const typename BlockLinearOperator<Nu
 template <typename Number>
 BlockLinearOperator<Number> block_operator(const BlockSparseMatrix<Number> &A);
 
+/// These operators on the diagonal, and zeros elsewhere.
 template <typename Number = double>
 BlockLinearOperator<Number>
 block_diagonal_operator(const std::vector<typename BlockLinearOperator<Number>::BlockType> &diagonal);

@@ -18,32 +18,46 @@ public:
   using Vector = BlockVector<Number>;
 
   BlockSparseMatrix() = default;
+  /// A table of empty blocks.
+  /// @{
   BlockSparseMatrix(unsigned n_block_rows, unsigned n_block_columns);
   void reinit(unsigned n_block_rows, unsigned n_block_columns) { *this = {n_block_rows, n_block_columns}; }
+  /// @}
 
+  /// The size of the table.
+  /// @{
   unsigned n_block_rows() const { return n_rows; }
   unsigned n_block_cols() const { return n_columns; }
+  /// @}
+  /// A block, to read or to assign to.
+  /// @{
   BlockType &block(unsigned row, unsigned column) { return blocks[place(row, column)]; }
   const BlockType &block(unsigned row, unsigned column) const { return blocks[place(row, column)]; }
+  /// @}
 
-  /// The blocks of the vectors that products return, and take. Throws InvalidInput if the blocks do not fit.
+  /// The blocks of the vectors that products return. Throws InvalidInput if the blocks do not fit.
   std::vector<size_type> row_sizes() const { return sizes(false); }
+  /// Likewise, of the vectors that they take.
   std::vector<size_type> column_sizes() const { return sizes(true); }
 
   /// Only checks the sizes, since they are always read from the blocks.
   void collect_sizes() const;
 
-  size_type m() const { return internal::total_size(row_sizes()); }
-  size_type n() const { return internal::total_size(column_sizes()); }
+  size_type m() const { return internal::total_size(row_sizes()); }    ///< Rows in all.
+  size_type n() const { return internal::total_size(column_sizes()); } ///< Columns in all.
 
+  /// dst = A src, dst += A src, and the same with the transpose.
+  /// @{
   void vmult(Vector &dst, const Vector &src) const { multiply(dst, src, false, false); }
   void vmult_add(Vector &dst, const Vector &src) const { multiply(dst, src, false, true); }
   void Tvmult(Vector &dst, const Vector &src) const { multiply(dst, src, true, false); }
   void Tvmult_add(Vector &dst, const Vector &src) const { multiply(dst, src, true, true); }
+  /// @}
 
   /// Of the whole matrix, whose diagonal blocks must be square.
   DeviceVector<Number> diagonal() const;
 
+  /// Solvers may record this matrix's products and replay them.
   static constexpr bool is_replayable() { return true; }
 
 private:

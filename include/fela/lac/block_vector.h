@@ -31,9 +31,11 @@ public:
   BlockVector &operator=(const BlockVector &other);
   BlockVector &operator=(BlockVector &&other); // NOLINT(*-noexcept-move-*): a view checks the size
 
-  /// These allocate only if the total size or the executor changes.
+  /// Takes new block sizes, and allocates only if the total size or the executor changes.
+  /// @{
   void reinit(const Sizes &block_sizes, bool omit_zeroing_entries = false);
   void reinit(const BlockVector &other, bool omit_zeroing_entries = false);
+  /// @}
   void swap(BlockVector &other) noexcept
   {
     storage.swap(other.storage);
@@ -45,8 +47,9 @@ public:
   size_type n_blocks() const { return sizes.size(); }
   const Sizes &block_sizes() const { return sizes; }
 
-  /// Assigning to a block, or to the whole, copies the values. Swapping it or moving from it would part it
-  /// from the rest, and makes the next access throw.
+  /// One block, or all as one vector. Assigning to either copies the values. Swapping it or moving from it
+  /// would part it from the rest, and makes the next access throw.
+  /// @{
   BlockType &block(size_type i) { return blocks[checked(i)]; }
   const BlockType &block(size_type i) const { return blocks[checked(i)]; }
 
@@ -61,8 +64,9 @@ public:
     require_intact();
     return entries;
   }
+  /// @}
 
-  size_type size() const { return storage.size(); }
+  size_type size() const { return storage.size(); } ///< Of all blocks together.
   const Executor &executor() const { return storage.executor(); }
   std::vector<Number> to_host() const { return whole().to_host(); }
 
@@ -72,6 +76,8 @@ public:
     whole().print(out, options...);
   }
 
+  /// As DeviceVector's, on all blocks at once. Operands must be cut into the same blocks.
+  /// @{
   BlockVector &operator=(Number s)
   {
     whole() = s;
@@ -125,6 +131,7 @@ public:
   Number l2_norm() const { return whole().l2_norm(); }
   Number norm_sqr() const { return whole().norm_sqr(); }
   Number linfty_norm() const { return whole().linfty_norm(); }
+  /// @}
 
   /// Throws InvalidInput, naming the vector's role, unless it is cut like this.
   void require_blocks(const Sizes &expected, const char *role) const;
@@ -141,6 +148,7 @@ private:
   std::vector<BlockType> blocks;
 };
 
+/// Solvers work on BlockVector::whole().
 template <typename Number>
 struct VectorAccess<BlockVector<Number>>
 {

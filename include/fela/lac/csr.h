@@ -13,11 +13,15 @@ struct PatternView
   const Offset *row_starts;
   const Index *columns;
 
+  /// Where a row's entries lie, and how many they are.
+  /// @{
   FELA_HOST_DEVICE Offset begin(std::size_t row) const { return row_starts[row]; }
   FELA_HOST_DEVICE Offset end(std::size_t row) const { return row_starts[row + 1]; }
   FELA_HOST_DEVICE Index length(std::size_t row) const { return static_cast<Index>(end(row) - begin(row)); }
+  /// @}
 };
 
+/// A matrix as a kernel sees it.
 template <typename Number>
 struct CsrView : PatternView
 {

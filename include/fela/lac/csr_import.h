@@ -12,6 +12,7 @@ struct EntryMap
   Buffer<Offset> group_starts; ///< Where each sorted entry's sources start; empty if none repeats.
 
   bool is_identity() const { return sources.empty(); }
+  /// The number of entries before repeats are summed.
   std::size_t n_given(const CsrPattern &sorted) const
   {
     return is_identity() ? sorted.n_entries() : sources.size();
@@ -29,6 +30,7 @@ struct MappedPattern
   std::shared_ptr<const CsrPattern> pattern;
   EntryMap map;
 
+  /// The matrix, from values in their original order.
   template <typename Number>
   CsrMatrix<Number> with_values(Buffer<Number> given) const
   {

@@ -8,6 +8,7 @@
 /// The arithmetic of the vector operations, on one entry of each vector; entrywise() makes kernels of them.
 namespace fela::entry
 {
+/// u = value.
 template <typename T>
 struct Set
 {
@@ -15,6 +16,7 @@ struct Set
   FELA_HOST_DEVICE void operator()(T &u) const { u = value; }
 };
 
+/// u = v, in another type.
 struct Convert
 {
   template <typename To, typename From>
@@ -24,6 +26,7 @@ struct Convert
   }
 };
 
+/// u += a.
 template <typename Number>
 struct Shift
 {
@@ -31,6 +34,7 @@ struct Shift
   FELA_HOST_DEVICE void operator()(Number &u) const { u += a; }
 };
 
+/// u /= a.
 template <typename Number>
 struct Divide
 {
@@ -79,16 +83,19 @@ struct Multiply
   }
 };
 
+/// u, as a term of a reduction.
 struct Value
 {
   FELA_HOST_DEVICE double operator()(double u) const { return u; }
 };
 
+/// |u|.
 struct Magnitude
 {
   FELA_HOST_DEVICE double operator()(double u) const { return std::abs(u); }
 };
 
+/// u², in a form whose sum cannot overflow.
 struct Square
 {
   template <typename Number>

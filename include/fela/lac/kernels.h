@@ -12,13 +12,17 @@ namespace fela::LinearAlgebra::CUDAWrappers::kernel
 {
 using size_type = std::size_t;
 
+/// For vector_bin_op().
+/// @{
 template <typename Number>
 using Binop_Addition = Sum<Number>;
 template <typename Number>
 using Binop_Max = Max<Number>;
 template <typename Number>
 using Binop_Min = Min<Number>;
+/// @}
 
+/// a - b, for vector_bin_op().
 template <typename Number>
 struct Binop_Subtraction
 {
@@ -33,11 +37,14 @@ struct Reduction
   using Operator = ReductionOperator;
 };
 
+/// As Max, but an empty vector gives 0.
 struct LargestMagnitude : Max<double>
 {
   FELA_HOST_DEVICE static double identity() { return 0; }
 };
 
+/// For reduction(), and the last for double_vector_reduction().
+/// @{
 template <typename Number>
 using ElemSum = Reduction<entry::Value, Sum<double>>;
 template <typename Number>
@@ -46,6 +53,7 @@ template <typename Number>
 using LInfty = Reduction<entry::Magnitude, LargestMagnitude>;
 template <typename Number>
 using DotProduct = Reduction<entry::Dot, Sum<double>>;
+/// @}
 
 namespace bodies
 {
@@ -104,24 +112,28 @@ auto with_add_and_dot(Number *u, const Number *v, const Number *w, Number a, con
 }
 } // namespace bodies
 
+/// u = s.
 template <typename Number>
 void set(Number *u, Number s, size_type n, const Executor &executor = default_executor())
 {
   parallel_for(executor, n, entrywise(entry::Set<Number>{s}, u));
 }
 
+/// u *= a.
 template <typename Number>
 void vec_scale(Number *u, Number a, size_type n, const Executor &executor = default_executor())
 {
   parallel_for(executor, n, entrywise(entry::Scale<Number>{a}, u));
 }
 
+/// u += a.
 template <typename Number>
 void vec_add(Number *u, Number a, size_type n, const Executor &executor = default_executor())
 {
   parallel_for(executor, n, entrywise(entry::Shift<Number>{a}, u));
 }
 
+/// u = a v.
 template <typename Number>
 void equ(Number *u, Number a, const Number *v, size_type n, const Executor &executor = default_executor())
 {
@@ -139,12 +151,14 @@ void sadd(Number s, Number *u, Number a, const Number *v, size_type n,
     parallel_for(executor, n, entrywise(entry::Combine<Number>{s, a}, u, v));
 }
 
+/// u += a v.
 template <typename Number>
 void add_aV(Number *u, Number a, const Number *v, size_type n, const Executor &executor = default_executor())
 {
   sadd(Number{1}, u, a, v, n, executor);
 }
 
+/// u += a v + b w.
 template <typename Number>
 void add_aVbW(Number *u, Number a, const Number *v, Number b, const Number *w, size_type n,
               const Executor &executor = default_executor())
@@ -152,6 +166,7 @@ void add_aVbW(Number *u, Number a, const Number *v, Number b, const Number *w, s
   parallel_for(executor, n, entrywise(entry::Combine<Number>{1, a, b}, u, v, w));
 }
 
+/// u[i] *= v[i].
 template <typename Number>
 void scale(Number *u, const Number *v, size_type n, const Executor &executor = default_executor())
 {
@@ -165,7 +180,7 @@ void vector_bin_op(Number *u, const Number *v, size_type n, const Executor &exec
   parallel_for(executor, n, entrywise(bodies::Apply<Binop<Number>>{}, u, v));
 }
 
-/// u[mask[i]] = Binop(u[mask[i]], v[i]). Here and below, the indices written to must all differ.
+/// u[mask[i]] = Binop(u[mask[i]], v[i]). The indices must all differ.
 template <typename Number, template <typename> class Binop, typename IndexType>
 void masked_vector_bin_op(const IndexType *mask, Number *u, const Number *v, size_type n,
                           const Executor &executor = default_executor())
@@ -173,6 +188,7 @@ void masked_vector_bin_op(const IndexType *mask, Number *u, const Number *v, siz
   parallel_for(executor, n, bodies::Scatter<Number, IndexType, Binop<Number>>{mask, u, v});
 }
 
+/// u[indices[i]] = v[i]. The indices must all differ.
 template <typename Number, typename IndexType>
 void set_permutated(const IndexType *indices, Number *u, const Number *v, size_type n,
                     const Executor &executor = default_executor())
@@ -180,6 +196,7 @@ void set_permutated(const IndexType *indices, Number *u, const Number *v, size_t
   parallel_for(executor, n, bodies::Scatter<Number, IndexType, bodies::TakeSecond>{indices, u, v});
 }
 
+/// u[indices[i]] += v[i]. The indices must all differ.
 template <typename Number, typename IndexType>
 void add_permutated(const IndexType *indices, Number *u, const Number *v, size_type n,
                     const Executor &executor = default_executor())
@@ -195,6 +212,7 @@ void gather(Number *u, const IndexType *indices, const Number *v, size_type n,
   parallel_for(executor, n, entrywise(bodies::Gather<Number>{v}, u, indices));
 }
 
+/// Reduces one array by ElemSum, L1Norm or LInfty.
 template <typename Number, typename Operation>
 void reduction(Number *result, const Number *v, size_type n, const Executor &executor = default_executor())
 {
@@ -202,6 +220,7 @@ void reduction(Number *result, const Number *v, size_type n, const Executor &exe
                   bodies::StoreResult<Number>{result});
 }
 
+/// Reduces two arrays by DotProduct.
 template <typename Number, typename Operation>
 void double_vector_reduction(Number *result, const Number *u, const Number *v, size_type n,
                              const Executor &executor = default_executor())

@@ -8,9 +8,11 @@
 #include <utility>
 #include <vector>
 
+/// @file
 /// Matrices, preconditioners and solvers combined like the symbols of a formula, in deal.II's words. Nothing
 /// is computed until vmult. Matrices, solvers and preconditioners are borrowed, unless they are passed as
 /// temporaries; operators are copied. Copies share work vectors, so they serve one thread at a time.
+
 namespace fela
 {
 namespace internal
@@ -71,6 +73,7 @@ public:
   /// Sets dst to the product with src or with its transpose, or adds that to dst.
   using Action = std::function<void(VectorType &dst, const VectorType &src, bool transposed, bool adds)>;
 
+  /// From an action of your own. `may_be_replayed` is what fela::is_replayable() will say of it.
   LinearOperator(Shape range_shape, Shape domain_shape, bool may_be_replayed, Action what_it_does)
       : range_sizes(std::move(range_shape)), domain_sizes(std::move(domain_shape)),
         replayable(may_be_replayed), action(std::move(what_it_does))
@@ -90,6 +93,7 @@ public:
             }};
   }
 
+  /// Checks the vectors and calls the action.
   void apply(VectorType &dst, const VectorType &src, bool transposed, bool adds) const
   {
     internal::require_shape(internal::shape_of(dst), transposed ? domain() : range(),
@@ -100,10 +104,13 @@ public:
     action(dst, src, transposed, adds);
   }
 
+  /// dst = A src, dst += A src, and the same with the transpose.
+  /// @{
   void vmult(VectorType &dst, const VectorType &src) const { apply(dst, src, false, false); }
   void vmult_add(VectorType &dst, const VectorType &src) const { apply(dst, src, false, true); }
   void Tvmult(VectorType &dst, const VectorType &src) const { apply(dst, src, true, false); }
   void Tvmult_add(VectorType &dst, const VectorType &src) const { apply(dst, src, true, true); }
+  /// @}
 
   /// The product, as a new vector.
   VectorType operator*(const VectorType &src) const
@@ -113,10 +120,10 @@ public:
     return dst;
   }
 
-  const Shape &range() const { return range_sizes; }
-  const Shape &domain() const { return domain_sizes; }
-  std::size_t m() const { return internal::total_size(range()); }
-  std::size_t n() const { return internal::total_size(domain()); }
+  const Shape &range() const { return range_sizes; }               ///< The block sizes of the result.
+  const Shape &domain() const { return domain_sizes; }             ///< Those of the argument.
+  std::size_t m() const { return internal::total_size(range()); }  ///< Rows in all.
+  std::size_t n() const { return internal::total_size(domain()); } ///< Columns in all.
   bool is_replayable() const { return replayable; }
 
   /// Intermediate results, which keep their memory between calls. Each direction has its own.
@@ -237,6 +244,7 @@ LinearOperator<V> null_operator(const LinearOperator<V> &A)
           }};
 }
 
+/// Aᵀ.
 template <typename V>
 LinearOperator<V> transpose_operator(const LinearOperator<V> &A)
 {
@@ -244,6 +252,7 @@ LinearOperator<V> transpose_operator(const LinearOperator<V> &A)
           [A](V &dst, const V &src, bool transposed, bool adds) { A.apply(dst, src, !transposed, adds); }};
 }
 
+/// A + B. Throws InvalidInput unless their sizes agree.
 template <typename V>
 LinearOperator<V> operator+(const LinearOperator<V> &A, const LinearOperator<V> &B)
 {
@@ -256,6 +265,7 @@ LinearOperator<V> operator+(const LinearOperator<V> &A, const LinearOperator<V> 
           }};
 }
 
+/// A multiple of A.
 template <typename V>
 LinearOperator<V> operator*(typename V::value_type factor, const LinearOperator<V> &A)
 {
@@ -268,18 +278,21 @@ LinearOperator<V> operator*(typename V::value_type factor, const LinearOperator<
           }};
 }
 
+/// A multiple of A.
 template <typename V>
 LinearOperator<V> operator*(const LinearOperator<V> &A, typename V::value_type factor)
 {
   return factor * A;
 }
 
+/// A - B. Throws InvalidInput unless their sizes agree.
 template <typename V>
 LinearOperator<V> operator-(const LinearOperator<V> &A, const LinearOperator<V> &B)
 {
   return A + -1 * B;
 }
 
+/// B first, and then A. Throws InvalidInput unless A takes what B returns.
 template <typename V>
 LinearOperator<V> operator*(const LinearOperator<V> &A, const LinearOperator<V> &B)
 {

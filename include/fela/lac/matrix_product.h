@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <limits>
 
+/// @file
 /// Sparse matrix-matrix products, in two stages so that new values can reuse the pattern.
 /// In a product A B, each row of B must be sorted by column.
+
 namespace fela
 {
 /// Which entries of the left factor take part.
@@ -22,6 +24,7 @@ struct EntryFilter
   }
 };
 
+/// The pattern of a product, with the length of its longest row.
 struct ProductPattern
 {
   std::shared_ptr<const CsrPattern> pattern;

@@ -17,6 +17,7 @@ struct VectorAccess
 {
   using Flat = DeviceVector<typename VectorType::value_type>;
 
+  /// All entries as one device vector, without a copy.
   static Flat &flat(VectorType &v) { return v; }
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a view of `v`, as in every specialisation.
   static const Flat &flat(const VectorType &v) { return v; }
@@ -90,7 +91,7 @@ struct OperatorRef
   /// The ranks that share the vectors, of which `vmult` sees the owned entries.
   Communicator communicator;
 
-  /// At most one of these holds.
+  /// The operator is this matrix. At most one of `matrix`, `factors` and `is_identity` is set.
   const CUDAWrappers::SparseMatrix<Number> *matrix = nullptr;
   const Vector *factors = nullptr; ///< The operator multiplies entry by entry with these.
   bool is_identity = false;

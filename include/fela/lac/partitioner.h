@@ -54,6 +54,7 @@ public:
   /// As in deal.II, ghosts that are owned do not count.
   Partitioner(const IndexSet &locally_owned, const IndexSet &ghost_indices, const Communicator &communicator,
               const Executor &executor = default_executor());
+  /// Without ghosts.
   Partitioner(const IndexSet &locally_owned, const Communicator &communicator,
               const Executor &executor = default_executor());
 
@@ -61,13 +62,14 @@ public:
   Partitioner(std::size_t n_owned, std::vector<size_type> ghost_indices, const Communicator &communicator,
               const Executor &executor = default_executor());
 
-  size_type size() const { return starts.back(); }
+  size_type size() const { return starts.back(); } ///< On all ranks together.
   std::size_t locally_owned_size() const { return local_range().second - local_range().first; }
   std::size_t n_ghost_indices() const { return ghosts.size(); }
 
   /// Owned indices and ghosts together.
   std::size_t n_local_indices() const { return locally_owned_size() + n_ghost_indices(); }
 
+  /// The first index that this rank owns, and one past its last.
   std::pair<size_type, size_type> local_range() const
   {
     return {starts[ranks.rank()], starts[ranks.rank() + 1]};
@@ -80,23 +82,28 @@ public:
 
   /// Each rank's first index, and last the size.
   const std::vector<size_type> &rank_starts() const { return starts; }
+  /// The rank that owns an index.
   int owner(size_type global_index) const;
 
+  /// Whether this rank owns an index.
   bool in_local_range(size_type global_index) const
   {
     return global_index - local_range().first < locally_owned_size();
   }
   bool is_ghost_entry(size_type global_index) const;
 
-  /// These throw InvalidInput for an index that is neither owned nor a ghost.
+  /// Throws InvalidInput for an index that is neither owned nor a ghost.
+  /// @{
   Index global_to_local(size_type global_index) const;
   size_type local_to_global(std::size_t local_index) const;
+  /// @}
 
   /// The owners of the ghosts, with positions among the ghosts.
   const std::vector<Neighbour> &ghost_targets() const { return owners; }
 
-  /// The ranks that keep ghosts of ours, with positions in import_indices(), which are local indices.
+  /// The ranks that keep ghosts of ours, with positions in import_indices().
   const std::vector<Neighbour> &import_targets() const { return readers; }
+  /// Local indices of ours that other ranks keep ghosts of, rank by rank.
   const Buffer<Index> &import_indices() const { return shared; }
 
   const Communicator &get_mpi_communicator() const { return ranks; }

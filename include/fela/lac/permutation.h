@@ -18,9 +18,10 @@ public:
   /// The same order for nodes of several consecutive unknowns each.
   Permutation with_blocks(unsigned block_size) const;
 
-  /// Copies a vector into the new numbering, or back into the old one.
+  /// A copy of a vector in the new numbering.
   template <typename Number>
   DeviceVector<Number> apply(const DeviceVector<Number> &v) const;
+  /// Copies a vector back into the old numbering.
   template <typename Number>
   void undo(DeviceVector<Number> &dst, const DeviceVector<Number> &src) const;
 

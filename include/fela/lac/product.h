@@ -5,7 +5,9 @@
 #include <fela/lac/strip_product.h>
 #include <fela/lac/tile_product.h>
 
+/// @file
 /// Sparse products with the caller's own arithmetic fused in. This header launches kernels.
+
 namespace fela
 {
 namespace internal
@@ -111,6 +113,7 @@ void multiply(const ProductMatrix<Stored> &A, const Number *x, const Epilogue &e
 /// Epilogues that many callers need.
 namespace epilogue
 {
+/// y = A x.
 template <typename Number>
 struct Store
 {
@@ -118,6 +121,7 @@ struct Store
   FELA_HOST_DEVICE void operator()(Index row, Number product) const { y[row] = product; }
 };
 
+/// y += A x.
 template <typename Number>
 struct Add
 {

@@ -22,6 +22,7 @@ FELA_HOST_DEVICE inline Offset find_entry(const PatternView &pattern, Index row,
   return k < length && pattern.columns[begin + k] == column ? begin + k : -1;
 }
 
+/// The value of an entry, or 0 if the pattern lacks it.
 template <typename Number>
 FELA_HOST_DEVICE Number entry_or_zero(const CsrView<Number> &matrix, Index row, Index column)
 {

@@ -5,6 +5,7 @@
 #include <fela/lac/vector.h>
 
 #include <iosfwd>
+#include <limits>
 #include <memory>
 
 namespace fela
@@ -68,40 +69,46 @@ public:
   /// Has `modify` change the values of csr() in place, without a copy.
   void modify_values(FunctionRef<void(Buffer<Number> &)> modify);
 
+  /// Scales every entry.
+  /// @{
   SparseMatrix &operator*=(Number factor);
   SparseMatrix &operator/=(Number divisor);
+  /// @}
 
-  size_type m() const;
-  size_type n() const;
-  size_type n_nonzero_elements() const;
+  size_type m() const;                  ///< Rows.
+  size_type n() const;                  ///< Columns.
+  size_type n_nonzero_elements() const; ///< Stored entries, zeros among them.
   const Executor &executor() const;
-  std::size_t memory_consumption() const;
+  std::size_t memory_consumption() const; ///< In bytes.
 
-  void vmult(Vector &dst, const Vector &src) const;
-  void vmult_add(Vector &dst, const Vector &src) const;
+  void vmult(Vector &dst, const Vector &src) const;     ///< dst = A src.
+  void vmult_add(Vector &dst, const Vector &src) const; ///< dst += A src.
 
-  /// The first transposed product builds and keeps the transpose, so that sums run in a fixed order.
+  /// dst = Aᵀ src. The first transposed product builds and keeps the transpose, so that sums run in a fixed
+  /// order.
   void Tvmult(Vector &dst, const Vector &src) const;
+  /// dst += Aᵀ src.
   void Tvmult_add(Vector &dst, const Vector &src) const;
 
   /// dst = b - A x, and returns its l2 norm.
   Number residual(Vector &dst, const Vector &x, const Vector &b) const;
 
-  /// uᵀ A v, and vᵀ A v.
+  /// uᵀ A v.
   Number matrix_scalar_product(const Vector &u, const Vector &v) const;
+  /// vᵀ A v.
   Number matrix_norm_square(const Vector &v) const { return matrix_scalar_product(v, v); }
 
-  /// The largest sum of magnitudes in a column, and in a row.
-  Number l1_norm() const;
-  Number linfty_norm() const;
-  Number frobenius_norm() const;
+  Number l1_norm() const;        ///< The largest sum of magnitudes in a column.
+  Number linfty_norm() const;    ///< The largest in a row.
+  Number frobenius_norm() const; ///< The root of the sum of all squares.
 
   /// Whether the matrix is square with |a_ij - a_ji| ≤ tolerance · s for every entry, s being the largest of
   /// |a_ij|, |a_ji| and √|a_ii a_jj|. The default allows for the round-off of assembly.
   bool is_symmetric(double tolerance = 1000 * std::numeric_limits<Number>::epsilon()) const;
 
-  /// Zero where the pattern has no diagonal entry.
+  /// The diagonal, with zero where the pattern has no entry.
   Vector diagonal() const;
+  /// Aᵀ, as a matrix of its own.
   SparseMatrix transpose() const;
 
   /// The sorted arrays, on the device.

@@ -11,6 +11,7 @@ namespace fela
 /// pieces, one for each of the strips that the row leaves empty.
 struct StripLayout
 {
+  /// Where a strip begins.
   struct alignas(16) Start
   {
     Offset entry;
@@ -18,6 +19,7 @@ struct StripLayout
     int n_terms; ///< The entries that the strip covers.
   };
 
+  /// Cuts a pattern whose longest row is known.
   static StripLayout build(const CsrPattern &pattern, Index longest_row);
 
   std::size_t n_strips() const { return starts.size() - 1; }

@@ -27,12 +27,14 @@ struct TileLayout
 
   using Place = std::uint16_t;
 
+  /// A tile's part of `segments`.
   struct alignas(8) SegmentList
   {
     int first;
     int count;
   };
 
+  /// The layout as a kernel sees it.
   struct View
   {
     const SegmentList *lists;

@@ -19,6 +19,7 @@ class CusparseMatrix
   internal::Owner<cusparseSpMatDescr_t, cusparseDestroySpMat> generic_owner;
 
 public:
+  /// Throws InvalidInput for 2³¹ entries or more.
   explicit CusparseMatrix(const SparseMatrix<Number> &A) : matrix(A.share())
   {
     require(A.n_nonzero_elements() <= std::numeric_limits<int>::max(), "a matrix of ", A.n_nonzero_elements(),
@@ -46,6 +47,7 @@ public:
   cusparseSpMatDescr_t descriptor = nullptr;
 };
 
+/// deal.II's member function of this name, kept out of SparseMatrix so that that needs no CUDA header.
 template <typename Number>
 CusparseMatrix<Number> get_cusparse_matrix(const SparseMatrix<Number> &A)
 {

@@ -15,6 +15,7 @@ namespace fela
 class Distribution
 {
 public:
+  /// How the rows are shared out.
   struct AdditionalData
   {
     /// The consecutive unknowns of a node, which stay together.
@@ -24,11 +25,14 @@ public:
     bool keep_order = false;
   };
 
+  /// Chooses the parts from rank 0's square pattern.
+  /// @{
   Distribution(const CsrPattern &pattern, const Communicator &communicator, const AdditionalData &data,
                const Executor &executor = default_executor());
   Distribution(const CsrPattern &pattern, const Communicator &communicator)
       : Distribution(pattern, communicator, AdditionalData())
   {}
+  /// @}
 
   /// The matrix must have the pattern that was given, and may lie on any executor.
   DistributedMatrix<double> scatter(const CsrMatrix<double> &whole) const;

@@ -51,8 +51,10 @@ public:
   SparseMatrix share() const;
 
   /// New values for the same pattern, as many and in the same order as this rank first gave.
+  /// @{
   void update_values(const ValueArray &values);
   void update_values(const Buffer<Number> &values);
+  /// @}
 
   /// Has `modify` change the values of local().csr() in place. It involves no other rank.
   void modify_values(FunctionRef<void(Buffer<Number> &)> modify);
@@ -60,27 +62,34 @@ public:
   SparseMatrix &operator*=(Number factor);
   SparseMatrix &operator/=(Number divisor);
 
-  /// Of the whole matrix.
+  /// Rows, columns and stored entries of the whole matrix.
+  /// @{
   size_type m() const { return storage ? row_partitioner()->size() : 0; }
   size_type n() const { return storage ? column_partitioner()->size() : 0; }
   size_type n_nonzero_elements() const;
+  /// @}
 
   /// This rank's rows.
   const Local &local() const;
 
-  /// They are one object if every rank owns as many rows as columns.
+  /// Who owns the rows, and the columns. They are one object if every rank owns as many of each.
+  /// @{
   const std::shared_ptr<const Partitioner> &row_partitioner() const;
   const std::shared_ptr<const Partitioner> &column_partitioner() const;
+  /// @}
 
   const Communicator &get_mpi_communicator() const { return column_partitioner()->get_mpi_communicator(); }
   const Executor &executor() const { return local().executor(); }
-  std::size_t memory_consumption() const;
+  std::size_t memory_consumption() const; ///< In bytes on this rank.
 
-  /// Ghosts travel while the owned columns are multiplied.
+  /// dst = A src, dst += A src, and the same with the transpose. Ghosts travel while the owned columns are
+  /// multiplied.
+  /// @{
   void vmult(Vector &dst, const Vector &src) const;
   void vmult_add(Vector &dst, const Vector &src) const;
   void Tvmult(Vector &dst, const Vector &src) const;
   void Tvmult_add(Vector &dst, const Vector &src) const;
+  /// @}
 
   /// The product on the owned entries alone.
   void vmult(DeviceVector<Number> &dst, const DeviceVector<Number> &src) const;
@@ -89,11 +98,12 @@ public:
   /// dst = b - A x, and returns its l2 norm.
   Number residual(Vector &dst, const Vector &x, const Vector &b) const;
 
-  Number linfty_norm() const;
-  Number frobenius_norm() const;
+  Number linfty_norm() const;    ///< The largest sum of magnitudes in a row.
+  Number frobenius_norm() const; ///< The root of the sum of all squares.
 
-  /// The diagonal of this rank's rows, and their entries in its own columns. These involve no other rank.
+  /// The diagonal of this rank's rows. It involves no other rank.
   DeviceVector<Number> owned_diagonal() const;
+  /// This rank's rows in its own columns. It involves no other rank.
   CsrMatrix<Number> owned_block() const;
 
   /// Throws InvalidInput unless each rank owns as many columns as rows.

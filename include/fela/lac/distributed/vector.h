@@ -24,7 +24,8 @@ public:
 
   Vector() = default;
 
-  /// Zeros.
+  /// Zeros. A plain size means one process.
+  /// @{
   explicit Vector(std::shared_ptr<const Partitioner> partitioner) { reinit(std::move(partitioner)); }
   explicit Vector(size_type size) { reinit(size); }
   Vector(const IndexSet &owned, const Communicator &communicator) { reinit(owned, communicator); }
@@ -32,6 +33,7 @@ public:
   {
     reinit(owned, ghosts, communicator);
   }
+  /// @}
 
   /// Works on the caller's device memory, which has room for the ghosts, without a copy.
   static Vector wrap(std::shared_ptr<const Partitioner> partitioner, Number *local_values);
@@ -48,12 +50,15 @@ public:
     return *this;
   }
 
+  /// Converts from the other precision.
   template <typename OtherNumber>
   Vector &operator=(const Vector<OtherNumber> &other);
 
   /// Sets every owned entry. Zero also zeroes the ghosts, as zero_out_ghost_values() does.
   Vector &operator=(Number s);
 
+  /// Takes a new layout, as the constructors do, or another vector's.
+  /// @{
   void reinit(std::shared_ptr<const Partitioner> partitioner, bool omit_zeroing_entries = false);
   void reinit(size_type size, bool omit_zeroing_entries = false);
   void reinit(const IndexSet &owned, const Communicator &communicator);
@@ -64,11 +69,14 @@ public:
   {
     reinit(other.get_partitioner(), omit_zeroing_entries);
   }
+  /// @}
 
   void swap(Vector &other) noexcept;
 
   /// @name Ghosts
   /// @{
+
+  /// Copies the owners' values to the ghosts. Work between its start and finish overlaps with the messages.
   void update_ghost_values() const;
   void update_ghost_values_start() const;
   void update_ghost_values_finish() const;
@@ -94,6 +102,7 @@ public:
 
   /// Inserts or adds the entries that the host vector stores, whichever ranks own them.
   void import_elements(const ReadWriteVector<Number> &host, VectorOperation::values operation);
+  /// deal.II's older name for import_elements().
   void import(const ReadWriteVector<Number> &host, VectorOperation::values operation)
   {
     import_elements(host, operation);
@@ -127,9 +136,10 @@ public:
   Number linfty_norm() const;
   /// @}
 
-  size_type size() const { return get_partitioner()->size(); }
-  std::size_t locally_owned_size() const { return owned_part.size(); }
+  size_type size() const { return get_partitioner()->size(); }         ///< On all ranks together.
+  std::size_t locally_owned_size() const { return owned_part.size(); } ///< Without the ghosts.
   IndexSet locally_owned_elements() const { return get_partitioner()->locally_owned_range(); }
+  /// Whether this rank owns a global index.
   bool in_local_range(size_type index) const { return get_partitioner()->in_local_range(index); }
   const std::shared_ptr<const Partitioner> &get_partitioner() const;
   const Communicator &get_mpi_communicator() const { return get_partitioner()->get_mpi_communicator(); }
@@ -137,15 +147,19 @@ public:
   std::size_t memory_consumption() const { return sizeof(*this) + entries.size() * sizeof(Number); }
 
   /// This rank's entries without the ghosts, and with them. Assigning to either copies the values.
+  /// @{
   DeviceVector<Number> &owned() { return owned_part; }
   const DeviceVector<Number> &owned() const { return owned_part; }
   DeviceVector<Number> &local() { return local_part; }
   const DeviceVector<Number> &local() const { return local_part; }
+  /// @}
 
   /// Pointers to the device memory of local().
+  /// @{
   Number *data() { return entries.data(); }
   const Number *data() const { return entries.data(); }
   Number *get_values() const { return entries.get_values(); }
+  /// @}
 
   /// Throws InvalidInput, naming the vector's role, unless the ranks own the same indices in both.
   void require_owners(const Partitioner &expected, const char *role) const;
