@@ -39,6 +39,15 @@ void for_each_chunk(int threads, std::size_t n_chunks, FunctionRef<void(std::siz
     std::rethrow_exception(error);
 }
 
+bool has_wide_registers()
+{
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("f16c");
+#else
+  return true;
+#endif
+}
+
 std::byte *thread_scratch(std::size_t bytes)
 {
   thread_local std::vector<std::byte> scratch;

@@ -16,6 +16,9 @@ constexpr void require_kernel_compiler()
 #endif
 }
 
+/// Whether loops that were compiled a second time, for AVX2 with FMA and F16C, may run on this processor.
+bool has_wide_registers();
+
 /// The calling thread's scratch memory, valid until it asks again.
 std::byte *thread_scratch(std::size_t bytes);
 

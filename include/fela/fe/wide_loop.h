@@ -16,15 +16,6 @@ void run_range(const Body &body, std::size_t first, std::size_t end)
     local(i);
 }
 
-inline bool has_wide_registers()
-{
-#ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-  return true;
-#endif
-}
-
 /// Only if has_wide_registers().
 template <typename Body>
 #ifdef __x86_64__

@@ -18,11 +18,12 @@ struct PlainRow
 
   FELA_HOST_DEVICE Index column(Index j) const { return matrix.column_of(node_columns, j); }
 
-  /// Calls `use(j, column, value, gather(column))` for the member's share of the row. All loads of a batch
-  /// are issued before any is used, so that their latencies overlap.
+  /// Calls `use(j, column, value, gather(column))` for the member's share of the row.
   template <typename Gather, typename Use>
   FELA_HOST_DEVICE void for_each(const Team &team, const Gather &gather, const Use &use) const
   {
+#ifdef __CUDA_ARCH__
+    // All loads of a batch are issued before any is used, so that their latencies overlap.
     constexpr int batch = 4;
     for (Index first = team.rank; first < length; first += batch * team.size)
     {
@@ -41,6 +42,14 @@ struct PlainRow
         if (first + b * team.size < length)
           use(first + b * team.size, columns[b], entries[b], gathered[b]);
     }
+#else
+    if (matrix.width == 1)
+      for (Index j = team.rank; j < length; j += team.size)
+        use(j, node_columns[j], values[j], gather(node_columns[j]));
+    else
+      for (Index j = team.rank; j < length; j += team.size)
+        use(j, column(j), values[j], gather(column(j)));
+#endif
   }
 
   const BlockView<Number> &matrix;

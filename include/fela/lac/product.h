@@ -92,12 +92,14 @@ void multiply_leading(const ProductMatrix<Stored> &A, const Number *x, std::size
   const internal::StripOperands<Stored, Number> operands{
       {pattern.view(), A.values.data()}, strips.starts.data(), strips.strip_work, strips.piece_sums.data(), x,
       static_cast<Index>(n_leading)};
+  const bool sums_whole_rows = executor.kind() == Executor::Kind::host && strips.piece_sums.empty();
   const auto keep_together = executor.lock();
   parallel_teams(executor, strips.piece_sums.size(), Lanes{32},
                  internal::LongRowPiece<Stored, Number>{operands});
-  parallel_teams(executor, strips.n_strips(), Block<256>{strips.most_entries * sizeof(Number)},
-                 internal::StripProduct<Stored, Number, Epilogue, Operator>{operands, epilogue, op}, op,
-                 finish);
+  parallel_teams(
+      executor, strips.n_strips(), Block<256>{strips.most_entries * sizeof(Number)},
+      internal::StripProduct<Stored, Number, Epilogue, Operator>{operands, epilogue, op, sums_whole_rows}, op,
+      finish);
 }
 
 /// Queues `epilogue(row, (A x)[row])` for each row, which must not write to x. With an operator, what the

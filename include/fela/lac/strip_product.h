@@ -8,6 +8,11 @@
 
 namespace fela::internal
 {
+/// The sums of the rows from `first` to `end` by one host thread. Columns from `n_columns` on count as zero.
+template <typename Stored, typename Number>
+void sum_rows_on_host(const CsrView<Stored> &matrix, Index first, Index end, const Number *x, Index n_columns,
+                      Number *sums);
+
 template <typename Stored, typename Number>
 struct StripOperands
 {
@@ -72,6 +77,7 @@ struct StripProduct : StripOperands<Stored, Number>
 
   Epilogue epilogue;
   Operator op;
+  bool sums_whole_rows; ///< On the plain host, unless rows are long. The asynchronous one imitates a GPU.
 
   FELA_HOST_DEVICE auto operator()(const Team &team, std::size_t strip) const
   {
@@ -84,6 +90,15 @@ struct StripProduct : StripOperands<Stored, Number>
 
     const int n_terms = first.n_terms;
     Number *terms = team.scratch<Number>();
+#ifndef __CUDA_ARCH__
+    if (sums_whole_rows)
+    {
+      sum_rows_on_host(a, first.row, next.row, this->x, this->n_columns, terms);
+      for (int i = 0; i < n_rows; ++i)
+        accumulate(op, total, epilogue, first.row + i, Number{terms[i]});
+      return total;
+    }
+#endif
     this->for_each_term(team, first.entry, n_terms, [&](int i, Number term) { terms[i] = term; });
 
     double remainder = 0;
