@@ -4,18 +4,21 @@
 
 namespace fela::internal
 {
-/// Has `write` change a vector's entries through its flat form. Ghosts that were copies of their owners'
-/// values are so again afterwards, since a Field may be reading them.
-template <typename VectorType, typename Write>
-void write_entries(VectorType &v, const Write &write)
+/// Brings ghosts that are copies of their owners' values up to date, since a Field may be reading them.
+template <typename VectorType>
+void renew_ghosts(const VectorType &v)
 {
   if constexpr (requires { v.has_ghost_elements(); })
     if (v.has_ghost_elements())
-    {
-      write(VectorAccess<VectorType>::flat(v));
-      return v.update_ghost_values();
-    }
+      v.update_ghost_values();
+}
+
+/// Has `write` change a vector's entries through its flat form, and then renews its ghosts.
+template <typename VectorType, typename Write>
+void write_entries(VectorType &v, const Write &write)
+{
   write(VectorAccess<VectorType>::flat(v));
+  renew_ghosts(v);
 }
 
 /// Calls `apply(dst, src)` on the flat forms of both.

@@ -95,7 +95,10 @@ protected:
       internal::SolveTask<Number> erased{
           {A, b}, entries, VectorAccess<VectorType>::flat(b), {preconditioner, b}, control, {}};
       for (const auto &watcher : watchers)
-        erased.watchers.emplace_back([&](unsigned step, double value) { return watcher(step, value, x); });
+        erased.watchers.emplace_back([&](unsigned step, double value) {
+          internal::renew_ghosts(x);
+          return watcher(step, value, x);
+        });
       method(erased);
     });
   }

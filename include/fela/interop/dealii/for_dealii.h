@@ -101,7 +101,7 @@ public:
   void set_entries(const std::vector<size_type> &indices, value_type value)
   {
     // Not collective, so it must leave the state of the ghosts alone, on which all ranks agree.
-    auto &owned = const_cast<DeviceVector<value_type> &>(VectorAccess<Base>::flat(std::as_const(*this)));
+    DeviceVector<value_type> &owned = VectorAccess<Base>::flat(*this);
     IndexSet places(owned.size());
     for (const size_type index : indices)
     {

@@ -91,7 +91,7 @@ public:
   void Tvmult_add(Vector &dst, const Vector &src) const;
   /// @}
 
-  /// The product on the owned entries alone.
+  /// The product on the owned entries alone. To save a reduction, a wrong size throws on its own rank only.
   void vmult(DeviceVector<Number> &dst, const DeviceVector<Number> &src) const;
   static constexpr bool works_on_owned_entries = true;
 

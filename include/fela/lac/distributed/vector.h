@@ -198,14 +198,8 @@ struct VectorAccess<DistributedVector<Number>>
   using Vector = DistributedVector<Number>;
   using Flat = DeviceVector<Number>;
 
-  /// Ghosts would not follow the changes, so they cease to be copies.
-  static Flat &flat(Vector &v)
-  {
-    if (v.has_ghost_elements())
-      v.zero_out_ghost_values();
-    return v.owned();
-  }
-
+  /// Ghosts are left alone, and so do not follow changes: see write_entries().
+  static Flat &flat(Vector &v) { return v.owned(); }
   static const Flat &flat(const Vector &v) { return v.owned(); }
   static const Communicator &communicator(const Vector &v) { return v.get_mpi_communicator(); }
 
