@@ -10,6 +10,21 @@ namespace fela::test
 using testing::Each;
 using testing::ExitedWithCode;
 
+namespace
+{
+void print_device_error(FunctionRef<void()> work)
+{
+  try
+  {
+    work();
+  }
+  catch (const DeviceError &error)
+  {
+    std::fputs(error.what(), stderr);
+  }
+}
+} // namespace
+
 TEST(Executor, IsFoundByName)
 {
   EXPECT_EQ(Executor::from_name("host").kind(), Executor::Kind::host);
@@ -35,18 +50,28 @@ TEST(Executor, WithoutAVisibleGpuTheDefaultIsTheHostAndAskingForOneIsAnError)
 {
   const FreshProcess process{{"CUDA_VISIBLE_DEVICES", ""}, {"FELA_DEVICE", ""}};
   const auto start = [] {
-    try
-    {
-      Executor::cuda();
-    }
-    catch (const DeviceError &error)
-    {
-      std::fputs(error.what(), stderr);
-    }
+    print_device_error([] { Executor::cuda(); });
     std::exit(default_executor().kind() == Executor::Kind::host ? 0 : 1);
   };
   EXPECT_EXIT(start(), ExitedWithCode(0),
               "cannot use a GPU: .*(no device is visible|without the CUDA toolkit)");
+}
+
+TEST(Executor, ABuildForAnotherGpuIsRefusedAtTheStartAndNotPassedToTheHost)
+{
+  if (n_cuda_devices() == 0)
+    GTEST_SKIP() << "needs a GPU";
+  // The driver may neither use the machine code nor compile any, so none fits the GPU.
+  const FreshProcess process{{"CUDA_FORCE_PTX_JIT", "1"},
+                             {"CUDA_DISABLE_PTX_JIT", "1"},
+                             {"CUDA_CACHE_DISABLE", "1"},
+                             {"FELA_DEVICE", ""}};
+  const auto start = [] {
+    print_device_error([] { default_executor(); });
+    std::exit(0);
+  };
+  EXPECT_EXIT(start(), ExitedWithCode(0),
+              "cannot run this build of Fela on the .* CMAKE_CUDA_ARCHITECTURES=[0-9]+");
 }
 
 TEST(Executor, StaticObjectsEndQuietly)

@@ -10,6 +10,8 @@
 #include <optional>
 #include <string>
 
+GTEST_DECLARE_bool_(death_test_use_fork); // no public header declares it
+
 namespace fela::test
 {
 /// Queues a kernel that takes milliseconds before it sets the values, so that a missing wait shows.
@@ -22,6 +24,8 @@ public:
   FreshProcess(std::initializer_list<std::pair<std::string, std::string>> variables)
   {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
+    // compute-sanitizer follows fork(), but not the bare clone() that GoogleTest would use.
+    GTEST_FLAG_SET(death_test_use_fork, true);
     for (const auto &[name, value] : variables)
     {
       const char *old = std::getenv(name.c_str());
