@@ -44,7 +44,7 @@ public:
   virtual void download(const Executor &self, void *dst, const void *src, std::size_t bytes) = 0;
 
   /// Records the work that this thread queues inside `body`. Returns a function that queues
-  /// `while (*keep_going) work`, or none if recording would gain nothing.
+  /// `while (*keep_going) work`, or none if recording would gain nothing or was interrupted.
   virtual std::function<void()> record_loop(const Executor &self, const int *keep_going,
                                             FunctionRef<void()> body) = 0;
 

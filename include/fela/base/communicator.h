@@ -43,10 +43,11 @@ public:
   static Communicator world();
 
 #ifdef FELA_WITH_MPI
-  /// From an MPI_Comm. Fela's messages travel on a duplicate, which is made the first time and then reused.
+  /// From an intracommunicator. Fela's messages travel on a duplicate, which is made the first time and then
+  /// reused. So the first call for each MPI_Comm is collective; MPI_InitFinalize makes it for MPI_COMM_WORLD.
   Communicator(FelaMpiComm mpi_comm);
 
-  /// The MPI_Comm that it was made from; MPI_COMM_SELF by default.
+  /// The MPI_Comm that it was made from; MPI_COMM_SELF by default, and MPI_COMM_NULL once that is freed.
   operator FelaMpiComm() const;
 #endif
 

@@ -15,6 +15,7 @@ template <typename Algorithm>
 void call_cub(const Executor &executor, const char *action, const Algorithm &algorithm)
 {
   const DeviceScope scope(executor.device());
+  cudaGetLastError(); // CUB would return the error of an earlier call, which its caller has seen, as its own
   std::size_t bytes = 0;
   check_cuda(algorithm(nullptr, bytes), action);
   Buffer<std::byte> workspace(std::max<std::size_t>(bytes, 1), executor);

@@ -22,6 +22,17 @@ StreamOwner create_stream(unsigned flags)
   return {stream, cudaStreamDestroy};
 }
 
+/// Unlike cudaDeviceSynchronize(), this is allowed while other threads record graphs.
+void wait_for_blocking_streams()
+{
+  const char *action = "finish the work on the GPU";
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), action);
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
+  check_cuda(cudaEventRecord(event, cudaStreamLegacy), action);
+  check_cuda(cudaEventSynchronize(event), action);
+}
+
 cudaMemoryType memory_type(const void *pointer)
 {
   cudaPointerAttributes attributes{};
@@ -78,14 +89,9 @@ public:
 
   void drain() noexcept override
   {
-    try
-    {
-      synchronize();
-    }
-    catch (const Error &)
-    {
-      // A kernel's failure stays with the context, so the owner's next call reports it.
-    }
+    // Pools call this from any thread, to which cudaStreamPerThread means a stream of its own.
+    clean_up_on(gpu.number,
+                [this] { work_stream == cudaStreamPerThread ? wait_for_blocking_streams() : synchronize(); });
   }
 
   void synchronize() override
@@ -132,12 +138,14 @@ public:
 
   void upload(const Executor &self, void *dst, const void *src, std::size_t bytes) override
   {
+    const DeviceScope scope(gpu.number);
     const cudaMemoryType source = memory_type(src);
     if (source == cudaMemoryTypeUnregistered && bytes >= least_staged_bytes)
       return staged_upload(self, dst, src, bytes);
     copy({dst, bytes, src, bytes, bytes, 1});
-    // CUDA has staged ordinary memory by now, but reads pinned and managed memory later.
-    if (source == cudaMemoryTypeHost || source == cudaMemoryTypeManaged)
+    // CUDA has staged what the GPU cannot reach by now, but may read all else later.
+    const bool is_staged = source == cudaMemoryTypeUnregistered && !gpu.uses_host_page_tables;
+    if (source != cudaMemoryTypeDevice && !is_staged)
       synchronize();
   }
 
@@ -145,9 +153,10 @@ public:
   {
     if (bytes <= Mailbox::capacity)
       return self.receive(dst, bytes, [&](std::uint64_t ticket) {
-        static const Kernel kernel(reinterpret_cast<const void *>(&post_bytes), Mailbox::capacity, self);
+        static const Kernel kernel(reinterpret_cast<const void *>(&post_bytes), Mailbox::capacity);
         kernel.launch(self, 1, Mailbox::capacity, 0, src, bytes, PostToHost{resources.mailbox, ticket});
       });
+    const DeviceScope scope(gpu.number);
     if (bytes >= least_staged_bytes && memory_type(dst) == cudaMemoryTypeUnregistered)
       return staged_download(self, dst, src, bytes);
     copy({dst, bytes, src, bytes, bytes, 1});

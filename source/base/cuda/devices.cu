@@ -40,7 +40,10 @@ public:
     return allocated_or_null(status, pointer);
   }
 
-  void deallocate(void *pointer, std::size_t) noexcept override { cudaFree(pointer); }
+  void deallocate(void *pointer, std::size_t) noexcept override
+  {
+    internal::clean_up_on(device, [pointer] { cudaFree(pointer); });
+  }
 
 private:
   int device;
@@ -77,7 +80,11 @@ internal::Device open_device(int number)
              concatenate("run this build of Fela on the ", properties.name,
                          " (it needs CMAKE_CUDA_ARCHITECTURES=", properties.major, properties.minor, ')')
                  .c_str());
-  return {number, properties.name, properties.multiProcessorCount, properties.totalGlobalMem,
+  return {number,
+          properties.name,
+          properties.multiProcessorCount,
+          properties.totalGlobalMem,
+          properties.pageableMemoryAccessUsesHostPageTables != 0,
           std::make_shared<MemoryPool>(std::make_shared<DeviceAllocator>(number),
                                        internal::default_limits(properties.totalGlobalMem),
                                        concatenate("memory on GPU ", number))};

@@ -14,6 +14,7 @@ struct Device
   std::string name;
   int multiprocessors;
   std::size_t total_memory;
+  bool uses_host_page_tables; ///< Then it reaches ordinary host memory, as a Grace Hopper does.
   std::shared_ptr<MemoryPool> pool;
 };
 

@@ -3,7 +3,9 @@
 #include <fela/base/cuda/check.h>
 #include <fela/base/cuda/launch.h>
 
+#include <exception>
 #include <memory>
+#include <tuple>
 
 namespace fela::internal
 {
@@ -17,23 +19,36 @@ __global__ void test_condition(cudaGraphConditionalHandle condition, const int *
   cudaGraphSetConditional(condition, *keep_going != 0);
 }
 
-/// Adds what `work` launches on the stream to a graph.
-void capture_into(cudaGraph_t graph, cudaStream_t stream, FunctionRef<void()> work)
+using GraphOwner = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
+
+/// Adds what `work` launches on the stream to `graph`, which is `root` or part of it. Returns false if a call
+/// that capture forbids has come between, such as cudaDeviceSynchronize() or cublasDestroy() in any thread.
+bool capture_into(cudaGraph_t graph, GraphOwner &root, cudaStream_t stream, FunctionRef<void()> work)
 {
   // The relaxed mode lets this and other threads go on using CUDA, loading kernels included.
   check_cuda(cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0, cudaStreamCaptureModeRelaxed),
              action);
+  std::exception_ptr failure;
   try
   {
     work();
   }
   catch (...)
   {
-    cudaStreamEndCapture(stream, &graph);
-    cudaGetLastError();
-    throw;
+    failure = std::current_exception();
   }
-  check_cuda(cudaStreamEndCapture(stream, &graph), action);
+  const cudaError_t status = cudaStreamEndCapture(stream, &graph);
+  cudaGetLastError();
+  // The driver frees the graph of a failed capture even if a node owns it, so destroying the root would
+  // crash.
+  if (status != cudaSuccess)
+    std::ignore = root.release();
+  if (status == cudaErrorStreamCaptureInvalidated)
+    return false;
+  if (failure)
+    std::rethrow_exception(failure);
+  check_cuda(status, action);
+  return true;
 }
 } // namespace
 
@@ -41,16 +56,17 @@ std::function<void()> record_graph_loop(const Executor &executor, cudaStream_t c
                                         const int *keep_going, FunctionRef<void()> body)
 {
   const DeviceScope scope(executor.device());
-  static const Kernel test_kernel(reinterpret_cast<const void *>(&test_condition), 1, executor);
+  static const Kernel test_kernel(reinterpret_cast<const void *>(&test_condition), 1);
 
   cudaGraph_t graph = nullptr;
   check_cuda(cudaGraphCreate(&graph, 0), action);
-  const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> graph_owner(graph, cudaGraphDestroy);
+  GraphOwner graph_owner(graph, cudaGraphDestroy);
   cudaGraphConditionalHandle condition{};
   check_cuda(cudaGraphConditionalHandleCreate(&condition, graph, 0, 0), action);
   const auto test = [&] { test_kernel.launch(executor, 1, 1, 0, condition, keep_going); };
 
-  capture_into(graph, capture_stream, test);
+  if (!capture_into(graph, graph_owner, capture_stream, test))
+    return {};
   cudaGraphNode_t first_test = nullptr;
   std::size_t n_nodes = 1;
   check_cuda(cudaGraphGetNodes(graph, &first_test, &n_nodes), action);
@@ -62,10 +78,12 @@ std::function<void()> record_graph_loop(const Executor &executor, cudaStream_t c
   loop.conditional.size = 1;
   cudaGraphNode_t loop_node = nullptr;
   check_cuda(cudaGraphAddNode(&loop_node, graph, &first_test, nullptr, 1, &loop), action);
-  capture_into(loop.conditional.phGraph_out[0], capture_stream, [&] {
+  const auto turn = [&] {
     body();
     test();
-  });
+  };
+  if (!capture_into(loop.conditional.phGraph_out[0], graph_owner, capture_stream, turn))
+    return {};
 
   cudaGraphExec_t executable = nullptr;
   check_cuda(cudaGraphInstantiate(&executable, graph, 0), action);

@@ -2,7 +2,11 @@
 
 #include <fela/base/buffer.h>
 #include <fela/base/cuda/check.h>
-#include <fela/base/cuda/launch.h>
+#include <fela/base/device_loop.h>
+#include <fela/base/parallel_teams.h>
+#include <fela/base/scan_and_sort.h>
+
+#include <future>
 
 namespace fela::test
 {
@@ -14,6 +18,12 @@ __global__ void scale_slowly(int *values, int factor)
     ;
   values[threadIdx.x] *= factor;
 }
+
+struct CountDown
+{
+  int *turns_left;
+  FELA_HOST_DEVICE void operator()(std::size_t) const { --*turns_left; }
+};
 
 class Streams : public testing::Test
 {
@@ -103,9 +113,61 @@ TEST_F(Streams, AFailedLaunchIsReportedAndWorkGoesOn)
 {
   const Executor &executor = default_executor();
   auto value = Buffer<int>::zeros(1, executor);
-  const internal::Kernel kernel(reinterpret_cast<const void *>(&scale_slowly), 1, executor);
+  const internal::Kernel kernel(reinterpret_cast<const void *>(&scale_slowly), 1);
   EXPECT_THAT([&] { kernel.launch(executor, 1, 5000, 0, value.data(), 1); },
               throws<DeviceError>("cannot launch a kernel"));
+  const auto launch = [&](std::size_t blocks, std::size_t scratch_bytes) {
+    return [&, blocks, scratch_bytes] { kernel.launch(executor, blocks, 1, scratch_bytes, value.data(), 1); };
+  };
+  EXPECT_THAT(launch(1, 1 << 20), throws<DeviceError>("needs 1048576 bytes of shared memory"));
+  EXPECT_THAT(launch((std::size_t{1} << 32) + 1, 0), throws<DeviceError>("4294967297 blocks"));
+  launch(1, max_scratch_bytes)();
   EXPECT_EQ(value.read(), 0);
+}
+
+TEST_F(Streams, AnErrorThatTheCallerHasHandledIsNotOurs)
+{
+  Buffer<Index> counts(std::vector<Index>{2, 3, 0});
+  void *too_much = nullptr;
+  ASSERT_EQ(cudaMalloc(&too_much, std::size_t{1} << 50), cudaErrorMemoryAllocation);
+  counts_to_starts(counts);
+  EXPECT_THAT(counts.to_host(), testing::ElementsAre(0, 2, 5));
+}
+
+TEST_F(Streams, ABlockFromAnotherThreadsDefaultStreamIsWaitedFor)
+{
+  constexpr std::size_t n = 7'777;
+  default_executor().memory_pool().garbage_collect();
+  const Executor here = Executor::on_stream(cudaStreamPerThread);
+  const int *used = nullptr;
+  {
+    Buffer<int> values(n, here);
+    used = values.data();
+    for (int round = 0; round < 20; ++round)
+      scale_slowly<<<1, 1, 0, cudaStreamPerThread>>>(values.data(), 1);
+  }
+  const auto reuse = [] { return Buffer<int>(n, default_executor()).data(); };
+  EXPECT_TRUE(std::async(std::launch::async, reuse).get() == used || memory_debugging());
+  EXPECT_EQ(cudaStreamQuery(cudaStreamPerThread), cudaSuccess);
+}
+
+TEST_F(Streams, ALoopRunsThoughAnotherThreadWaitsForTheDeviceWhileItIsRecorded)
+{
+  const FreshProcess process{}; // the fault was a crash in the driver
+  const auto count_down = [] {
+    Buffer<int> turns_left(std::vector{10});
+    DeviceLoop loop(turns_left.executor(), turns_left.data(), [&] {
+      std::async(std::launch::async, cudaDeviceSynchronize).wait();
+      parallel_for(turns_left.executor(), 1, CountDown{turns_left.data()});
+    });
+    loop.run();
+    DeviceLoop undisturbed(turns_left.executor(), turns_left.data(),
+                           [&] { parallel_for(turns_left.executor(), 1, CountDown{turns_left.data()}); });
+    const int left = turns_left.read();
+    Utilities::CUDA::copy_to_dev(std::vector{5}, turns_left.data());
+    undisturbed.run();
+    std::exit(left == 0 && turns_left.read() == 0 ? 0 : 1);
+  };
+  EXPECT_EXIT(count_down(), testing::ExitedWithCode(0), "");
 }
 } // namespace fela::test

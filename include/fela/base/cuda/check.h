@@ -6,23 +6,28 @@
 
 namespace fela
 {
+namespace internal
+{
+[[noreturn]] inline void throw_device_failure(const char *action, const std::string &cause, bool lacks_memory)
+{
+  const std::string text = concatenate("cannot ", action, ": ", cause);
+  if (lacks_memory)
+    throw OutOfMemory(text);
+  throw DeviceError(text);
+}
+
+/// Whether this process has a primary context on a GPU.
+bool has_context(int device) noexcept;
+} // namespace internal
+
 /// Throws DeviceError, or OutOfMemory, unless a CUDA call succeeded. `action` ends the sentence "cannot ...".
 inline void check_cuda(cudaError_t status, const char *action)
 {
   if (status == cudaSuccess) [[likely]]
     return;
   cudaGetLastError(); // or the caller's next check would report this error again
-  const std::string text = concatenate("cannot ", action, ": ", cudaGetErrorString(status));
-  if (status == cudaErrorMemoryAllocation)
-    throw OutOfMemory(text);
-  throw DeviceError(text);
+  internal::throw_device_failure(action, cudaGetErrorString(status), status == cudaErrorMemoryAllocation);
 }
-
-namespace internal
-{
-/// Whether this process has a primary context on a GPU.
-bool has_context(int device) noexcept;
-} // namespace internal
 
 /// Makes a device current, and restores the caller's afterwards unless nothing has used that: selecting a GPU
 /// makes a context on it, and every rank on a node would make one on GPU 0.
@@ -49,4 +54,23 @@ private:
   int wanted;
   int earlier = 0;
 };
+
+namespace internal
+{
+/// For destructors: calls `work` with a device current, and ignores CUDA's errors. A kernel's failure stays
+/// with the context for the next call to report, and after the runtime has shut down nothing is left to do.
+template <typename Work>
+void clean_up_on(int device, const Work &work) noexcept
+{
+  try
+  {
+    const DeviceScope scope(device);
+    work();
+  }
+  catch (const std::exception &)
+  {
+    return;
+  }
+}
+} // namespace internal
 } // namespace fela

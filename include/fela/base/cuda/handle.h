@@ -8,6 +8,7 @@
 #include <cusparse.h>
 
 #include <memory>
+#include <optional>
 
 /// For your own calls of NVIDIA's libraries. Link with fela::cuda.
 namespace fela
@@ -15,31 +16,40 @@ namespace fela
 inline void check_cuda(cublasStatus_t status, const char *action)
 {
   if (status != CUBLAS_STATUS_SUCCESS)
-    throw DeviceError(concatenate("cannot ", action, ": ", cublasGetStatusString(status)));
+    internal::throw_device_failure(action, cublasGetStatusString(status),
+                                   status == CUBLAS_STATUS_ALLOC_FAILED);
 }
 
 inline void check_cuda(cusparseStatus_t status, const char *action)
 {
   if (status != CUSPARSE_STATUS_SUCCESS)
-    throw DeviceError(concatenate("cannot ", action, ": ", cusparseGetErrorString(status)));
+    internal::throw_device_failure(action, cusparseGetErrorString(status),
+                                   status == CUSPARSE_STATUS_ALLOC_FAILED);
 }
 
 inline void check_cuda(cusolverStatus_t status, const char *action)
 {
   if (status != CUSOLVER_STATUS_SUCCESS)
-    throw DeviceError(concatenate("cannot ", action, ": cuSOLVER status ", static_cast<int>(status)));
+    internal::throw_device_failure(action, concatenate("cuSOLVER status ", static_cast<int>(status)),
+                                   status == CUSOLVER_STATUS_ALLOC_FAILED);
 }
 
 namespace internal
 {
-/// Owns a library's opaque pointer, and ignores the status of `destroy`: the runtime may have shut down.
+/// Destroys a library's opaque pointer, and ignores the status: the runtime may have shut down.
 template <auto destroy>
 struct Destroy
 {
+  /// A handle must end with the device current that it began with; a descriptor has none.
+  std::optional<int> device;
+
   template <typename Pointer>
   void operator()(Pointer pointer) const noexcept
   {
-    destroy(pointer);
+    if (device)
+      clean_up_on(*device, [pointer] { destroy(pointer); });
+    else
+      destroy(pointer);
   }
 };
 
@@ -53,7 +63,7 @@ Owner<Pointer, destroy> create_handle(const Executor &executor, const char *acti
   const DeviceScope scope(executor.device());
   Pointer handle = nullptr;
   check_cuda(create(&handle), action);
-  Owner<Pointer, destroy> owner(handle);
+  Owner<Pointer, destroy> owner(handle, {executor.device()});
   check_cuda(set_stream(handle, executor.stream()), action);
   return owner;
 }
@@ -67,7 +77,8 @@ inline auto create_cusolver_handle(const Executor &executor)
 
 namespace Utilities::CUDA
 {
-/// Handles of cuBLAS, cuSPARSE and dense cuSOLVER that work on an executor's stream.
+/// Handles of cuBLAS, cuSPARSE and dense cuSOLVER that work on an executor's stream. Its device must be
+/// the current one when you use them.
 class Handle
 {
   Executor home;

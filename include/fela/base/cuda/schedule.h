@@ -49,8 +49,8 @@ void launch_range(const Executor &executor, std::size_t n, const Body &body, con
                   const Finish &finish)
 {
   using Reduction = GridReduction<Operator, Finish>;
-  static const Kernel kernel(reinterpret_cast<const void *>(&range_kernel<Body, Reduction>), range_block_size,
-                             executor);
+  static const Kernel kernel(reinterpret_cast<const void *>(&range_kernel<Body, Reduction>),
+                             range_block_size);
   constexpr std::size_t per_block = range_block_size * batch_size<Body>;
   std::size_t blocks = std::clamp<std::size_t>((n + per_block - 1) / per_block, 1, Reduction::most_blocks);
   if (Reduction::is_needed)

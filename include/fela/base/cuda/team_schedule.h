@@ -33,7 +33,7 @@ template <typename Body>
 void launch_lanes(const Executor &executor, std::size_t n, int lanes, std::size_t scratch_bytes,
                   const Body &body)
 {
-  static const Kernel kernel(reinterpret_cast<const void *>(&lanes_kernel<Body>), lanes_block_size, executor);
+  static const Kernel kernel(reinterpret_cast<const void *>(&lanes_kernel<Body>), lanes_block_size);
   constexpr std::size_t scratch_per_block = 32 * 1024;
   const auto padded_bytes = static_cast<unsigned>((scratch_bytes + 15) / 16 * 16);
   std::size_t teams = lanes_block_size / lanes;
@@ -47,7 +47,8 @@ void launch_lanes(const Executor &executor, std::size_t n, int lanes, std::size_
 template <typename Body, int size>
 inline constexpr int resident_blocks = 0;
 
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 // the others hold fewer than 2,048
+// Only these multiprocessors hold 2,048 threads.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
 template <typename Body, int size>
   requires(Body::resident_threads > 0)
 inline constexpr int resident_blocks<Body, size> = Body::resident_threads / size;
@@ -76,8 +77,7 @@ void launch_blocks(const Executor &executor, std::size_t n, std::size_t scratch_
 {
   static_assert(size > warp_size && size % warp_size == 0);
   using Reduction = GridReduction<Operator, Finish>;
-  static const Kernel kernel(reinterpret_cast<const void *>(&blocks_kernel<size, Body, Reduction>), size,
-                             executor);
+  static const Kernel kernel(reinterpret_cast<const void *>(&blocks_kernel<size, Body, Reduction>), size);
   // A block loads nothing while it hands in its result, so with many items a reduction gives each block
   // several.
   const std::size_t items_per_block = Reduction::is_needed ? std::clamp<std::size_t>(n / 2500, 1, 4) : 1;

@@ -70,11 +70,11 @@ void launch_in_order(const Executor &executor, const WorkOrder &order, const Bod
   if (warps <= 3 * lone_block_warps)
   {
     constexpr int threads = lone_block_warps * warp_size;
-    static const Kernel kernel(reinterpret_cast<const void *>(&lone_block_kernel<Body>), threads, executor);
+    static const Kernel kernel(reinterpret_cast<const void *>(&lone_block_kernel<Body>), threads);
     return kernel.launch(executor, 1, threads, 0, order, n_groups, body);
   }
   constexpr int threads = ticket_block_warps * warp_size;
-  static const Kernel kernel(reinterpret_cast<const void *>(&ticket_kernel<Body>), threads, executor);
+  static const Kernel kernel(reinterpret_cast<const void *>(&ticket_kernel<Body>), threads);
   const unsigned n_tickets = (n_groups + ticket_block_warps - 1) / ticket_block_warps;
   const std::size_t blocks =
       std::min({std::size_t{n_tickets}, kernel.resident_blocks(executor), warps / ticket_block_warps});
