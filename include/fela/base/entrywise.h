@@ -75,16 +75,15 @@ struct Registers
         entry[k] = array[batch[k]];
   }
 
-  FELA_HOST_DEVICE void store(const Batch &batch) const
+  FELA_HOST_DEVICE void store(const Batch &batch, int first, int end) const
   {
     if constexpr (!std::is_const_v<T>)
-      for (int k = 0; k < size; ++k)
-        if (k < batch.count)
-          array[batch[k]] = entry[k];
+      for (int k = first; k < end; ++k)
+        array[batch[k]] = entry[k];
   }
 };
 
-template <typename Operator, typename Body>
+template <bool is_full, typename Operator, typename Body>
 FELA_HOST_DEVICE inline auto run_batch(const Operator &op, const Body &body, const Batch &batch)
 {
   auto total = op.identity();
@@ -92,25 +91,33 @@ FELA_HOST_DEVICE inline auto run_batch(const Operator &op, const Body &body, con
   return total;
 }
 
-template <typename Operator, typename Function, int size, typename... T>
+/// A partial batch stores each entry under the test that computed it. Under a test of its own, the compiler
+/// would not see that the old value is dead, and would load uninitialised memory.
+template <bool is_full, typename Operator, typename Function, int size, typename... T>
 FELA_HOST_DEVICE inline auto run_loaded(const Operator &op, const Function &function, const Batch &batch,
                                         Registers<T, size>... registers)
 {
   auto total = op.identity();
   for (int k = 0; k < size; ++k)
     if (k < batch.count)
+    {
       accumulate(op, total, function, static_cast<T &>(registers.entry[k])...);
-  (registers.store(batch), ...);
+      if constexpr (!is_full)
+        (registers.store(batch, k, k + 1), ...);
+    }
+  if constexpr (is_full)
+    (registers.store(batch, 0, size), ...);
   return total;
 }
 
-template <typename Operator, typename Function, typename... T>
+template <bool is_full, typename Operator, typename Function, typename... T>
 FELA_HOST_DEVICE inline auto run_batch(const Operator &op, const Entrywise<Function, T...> &body,
                                        const Batch &batch)
 {
   constexpr int size = batch_size<Entrywise<Function, T...>>;
   return [&]<std::size_t... a>(std::index_sequence<a...>) {
-    return run_loaded(op, body.function, batch, Registers<T, size>(std::get<a>(body.arrays), batch)...);
+    return run_loaded<is_full>(op, body.function, batch,
+                               Registers<T, size>(std::get<a>(body.arrays), batch)...);
   }(std::index_sequence_for<T...>{});
 }
 
@@ -122,11 +129,11 @@ FELA_HOST_DEVICE inline auto run_batches(const Operator &op, const Body &body, s
   constexpr int size = batch_size<Body>;
   auto total = op.identity();
   for (; first + static_cast<std::size_t>((size - 1) * stride) < end; first += step)
-    total = op(total, run_batch(op, body, Batch{first, stride, size}));
+    total = op(total, run_batch<true>(op, body, Batch{first, stride, size}));
   if constexpr (size > 1)
     if (first < end)
-      total = op(total,
-                 run_batch(op, body, Batch{first, stride, static_cast<int>(end - first - 1) / stride + 1}));
+      total = op(total, run_batch<false>(
+                            op, body, Batch{first, stride, static_cast<int>(end - first - 1) / stride + 1}));
   return total;
 }
 } // namespace internal
