@@ -17,9 +17,15 @@ struct EntryFilter
   const std::uint8_t *keeps = nullptr;                   ///< A flag for each entry; none keeps all.
   Index longest_row = std::numeric_limits<Index>::max(); ///< Longer rows count as empty.
 
+  /// If given, only this many leading entries of each row count, which is about `share` of all.
+  const Index *lengths = nullptr;
+  double share = 1;
+
   FELA_HOST_DEVICE bool admits(Offset k) const { return keeps == nullptr || keeps[k] != 0; }
   FELA_HOST_DEVICE Index length(const PatternView &pattern, std::size_t row) const
   {
+    if (lengths != nullptr)
+      return lengths[row];
     return pattern.length(row) > longest_row ? 0 : pattern.length(row);
   }
 };
