@@ -255,6 +255,12 @@ const std::vector<matrix_free::LevelFacts> &PreconditionMG<Number>::levels() con
 }
 
 template <typename Number>
+const Partitioner &PreconditionMG<Number>::owners() const
+{
+  return *initialised().scaled.front().A.space->slots->partitioner;
+}
+
+template <typename Number>
 bool PreconditionMG<Number>::is_replayable() const
 {
   return initialised().ranks.size() == 1;

@@ -86,7 +86,13 @@ auto MatrixFreeOperator<Number>::diagonal() const -> Vector
 template <typename Number>
 auto MatrixFreeOperator<Number>::m() const -> size_type
 {
-  return cells().space->slots->partitioner->size();
+  return owners().size();
+}
+
+template <typename Number>
+const Partitioner &MatrixFreeOperator<Number>::owners() const
+{
+  return *cells().space->slots->partitioner;
 }
 
 template <typename Number>

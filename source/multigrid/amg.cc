@@ -233,6 +233,12 @@ std::size_t PreconditionAMG<Number>::m() const
 }
 
 template <typename Number>
+const Partitioner &PreconditionAMG<Number>::owners() const
+{
+  return *initialised().given.columns;
+}
+
+template <typename Number>
 Communicator PreconditionAMG<Number>::get_mpi_communicator() const
 {
   return state ? state->given.columns->get_mpi_communicator() : Communicator();

@@ -42,7 +42,12 @@ double initial_residual(const SolveTask<Number> &task, DeviceVector<Number> &r)
     require(task.x.size() == 0 || task.x.data() != task.b.data(),
             "the solution cannot overwrite the right-hand side");
   });
-  if (!ranks.all(task.x.all_zero()))
+  const Terms<2> votes =
+      ranks.sum(Terms<2>{task.x.all_zero() ? 0.0 : 1.0, task.watchers.empty() ? 0.0 : 1.0});
+  const double n_nonzero = votes[0], n_watching = votes[1];
+  require(n_watching == 0 || n_watching == ranks.size(), n_watching, " of ", ranks.size(),
+          " ranks have connected a watcher, but they judge each step together: connect one on all");
+  if (n_nonzero > 0)
     return compute_residual(task.A, r, task.x, task.b);
   r = task.b;
   return l2_norm(ranks, r);

@@ -55,6 +55,20 @@ Communicator communicator_of(const Operator &op)
     return {};
 }
 
+namespace internal
+{
+/// For an operator that exchanges ghosts. A distributed vector with other owners may still have the right
+/// size on some ranks, which would wait for those that refuse it. This refuses it on all, and needs no
+/// message.
+template <typename Owners, typename VectorType>
+void require_shared_alike(const Owners &owners, const VectorType &v)
+{
+  if constexpr (requires { v.require_owners(owners, ""); })
+    if (owners.get_mpi_communicator().size() > 1)
+      v.require_owners(owners, "the vector");
+}
+} // namespace internal
+
 /// A borrowed matrix or preconditioner of any type, with what a solver can exploit about it. Through it the
 /// solvers are compiled once, inside the library, and yet fuse their kernels with the operators they know.
 template <typename Number>

@@ -27,4 +27,13 @@ void apply_to_entries(VectorType &dst, const VectorType &src, const Apply &apply
 {
   write_entries(dst, [&](auto &result) { apply(result, VectorAccess<VectorType>::flat(src)); });
 }
+
+/// The same for an operator that all ranks of a partitioner take part in.
+template <typename Owners, typename VectorType, typename Apply>
+void apply_to_entries(const Owners &owners, VectorType &dst, const VectorType &src, const Apply &apply)
+{
+  require_shared_alike(owners, dst);
+  require_shared_alike(owners, src);
+  apply_to_entries(dst, src, apply);
+}
 } // namespace fela::internal

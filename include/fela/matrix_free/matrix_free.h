@@ -151,7 +151,7 @@ public:
   template <typename Vector>
   void cell_loop(const Physics &physics, const Vector &src, Vector &dst) const
   {
-    internal::apply_to_entries(dst, src,
+    internal::apply_to_entries(*get_vector_partitioner(), dst, src,
                                [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y, false); });
   }
 
@@ -160,7 +160,7 @@ public:
   template <typename Vector>
   void cell_loop_plain(const Physics &physics, const Vector &src, Vector &dst) const
   {
-    internal::apply_to_entries(dst, src,
+    internal::apply_to_entries(*get_vector_partitioner(), dst, src,
                                [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y, true); });
   }
 

@@ -52,7 +52,7 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { apply(y, x); });
+    internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
   template <typename VectorType>
@@ -63,6 +63,9 @@ public:
 
   types::global_dof_index m() const { return levels().front().n_dofs; }
   types::global_dof_index n() const { return m(); }
+
+  /// Which rank owns which entries of its vectors.
+  const Partitioner &owners() const;
 
   /// The finest first.
   const std::vector<matrix_free::LevelFacts> &levels() const;

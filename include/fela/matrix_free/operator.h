@@ -37,13 +37,13 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { multiply(y, x, false); });
+    internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { multiply(y, x, false); });
   }
 
   template <typename VectorType>
   void vmult_add(VectorType &dst, const VectorType &src) const
   {
-    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { multiply(y, x, true); });
+    internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { multiply(y, x, true); });
   }
   /// @}
 
@@ -52,6 +52,7 @@ public:
   template <typename VectorType>
   void subtract_prescribed(VectorType &b, const AffineConstraints &constraints) const
   {
+    internal::require_shared_alike(owners(), b);
     internal::write_entries(b, [&](Vector &owned) { subtract_image(owned, *constraints.closed()); });
   }
 
@@ -62,6 +63,9 @@ public:
   size_type n() const { return m(); }
   const Executor &executor() const;
   const Communicator &get_mpi_communicator() const;
+
+  /// Which rank owns which entries of its vectors.
+  const Partitioner &owners() const;
 
   /// In bytes, without what is shared with the MatrixFree.
   std::size_t memory_consumption() const;

@@ -95,7 +95,7 @@ public:
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
-    internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { apply(y, x); });
+    internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
   /// Only for a symmetric matrix.
@@ -115,6 +115,9 @@ public:
 
   /// A table of the levels, then the complexities, precision and memory.
   void print(std::ostream &out) const;
+
+  /// Which rank owns which entries of its vectors.
+  const Partitioner &owners() const;
 
   Communicator get_mpi_communicator() const;
   bool is_replayable() const { return get_mpi_communicator().size() == 1; }

@@ -3,7 +3,9 @@
 
 #include <fela/driver/linear_solver.h>
 #include <fela/fe/grid_generator.h>
+#include <fela/multigrid/amg.h>
 #include <fela/preconditioners/chebyshev.h>
+#include <fela/preconditioners/identity.h>
 
 namespace fela::test
 {
@@ -155,5 +157,34 @@ TEST(MatrixFreeAcrossRanks, RaisesOneRanksErrorOnAll)
   const MatrixFree<2> data(dofs, constraints_on(dofs, false));
   const Vector by_cell(data.n_cells() + (world.rank() == world.size() - 1 ? 1 : 0));
   FELA_EXPECT_REFUSAL(MatrixFreeOperator(data, physics::laplace<2>(by_cell)), "a coefficient has");
+}
+
+TEST(MatrixFreeAcrossRanks, RefusesAVectorThatFitsOnSomeRanksOnly)
+{
+  const Communicator world = Communicator::world();
+  if (world.size() == 1)
+    GTEST_SKIP() << "needs several ranks";
+  const DoFHandler dofs(scattered(scrambled_mesh(cubes<2>, 4)), FE_Q(2));
+  const AffineConstraints constraints = constraints_on(dofs, false);
+  const MatrixFree<2> data(dofs, constraints);
+  const MatrixFreeOperator A(data, physics::laplace<2>());
+  DistributedMatrix<double> matrix;
+  Assembler(dofs, constraints).assemble(matrix, {forms::Diffusion<2>{}});
+
+  const std::size_t n = dofs.partitioner()->locally_owned_size() + (world.rank() == 0 ? 1 : 0);
+  Shared fitting(dofs.partitioner()),
+      longer(std::make_shared<Partitioner>(n, std::vector<Partitioner::size_type>(), world));
+  const Shared b(longer.get_partitioner());
+  SolverControl control(10, 0);
+  const std::function<void()> uses[] = {
+      [&] { A.vmult(fitting, longer); },
+      [&] { A.vmult_add(longer, fitting); },
+      [&] { A.subtract_prescribed(longer, constraints); },
+      [&] { data.cell_loop(physics::laplace<2>(), longer, fitting); },
+      [&] { PreconditionMG(A).vmult(fitting, longer); },
+      [&] { PreconditionAMG<double>(matrix).vmult(longer, fitting); },
+      [&] { SolverCG<Shared>(control).solve(A, longer, b, PreconditionIdentity()); }};
+  for (const auto &use : uses)
+    EXPECT_THAT(use, throws(concatenate("the vector has ", A.m() + 1, " entries")));
 }
 } // namespace fela::test

@@ -133,6 +133,33 @@ TEST_P(EveryMethodAcrossRanks, FailsOnAllRanksForACauseOnOne)
 INSTANTIATE_TEST_SUITE_P(, EveryMethodAcrossRanks, testing::ValuesIn(all_methods),
                          testing::PrintToStringParamName());
 
+TEST(AcrossRanks, AWatcherSeesCurrentGhostsAndMustBeOnAllRanks)
+{
+  System system(dominant(0));
+  Vector &x = system.x;
+  x.reinit(system.A.column_partitioner());
+  x.update_ghost_values();
+  const PreconditionJacobi<Matrix> jacobi(system.A);
+  SolverControl control(100, 1e-9);
+  const auto compare_ghosts = [](unsigned, double, const Vector &iterate) {
+    const Values seen = iterate.local().to_host(), whole = iterate.gather();
+    for (std::size_t i = 0; i < seen.size(); ++i)
+      ASSERT_EQ(seen[i], whole[iterate.get_partitioner()->local_to_global(i)]);
+  };
+  SolverCG<Vector> watched(control), watched_here(control);
+  watched.connect(compare_ghosts);
+  watched.solve(system.A, x, system.b, jacobi);
+  EXPECT_GT(control.last_step(), 3);
+
+  const Communicator world = Communicator::world();
+  if (world.size() == 1)
+    return;
+  if (world.rank() == 0)
+    watched_here.connect(compare_ghosts);
+  FELA_EXPECT_REFUSAL(watched_here.solve(system.A, x, system.b, jacobi), "connect one on all");
+  EXPECT_TRUE(x.has_ghost_elements());
+}
+
 TEST(AcrossRanks, ConjugateGradientsKeepTheirPaceOnAnIllConditionedMatrix)
 {
   const auto check = []<typename Number>(Number tolerance) {

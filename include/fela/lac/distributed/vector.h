@@ -210,6 +210,8 @@ struct VectorAccess<DistributedVector<Number>>
   {
     if constexpr (requires { model.require_owners(*op.row_partitioner(), ""); })
       model.require_owners(*op.row_partitioner(), "the vector");
+    else if constexpr (requires { model.require_owners(op.owners(), ""); })
+      internal::require_shared_alike(op.owners(), model);
     if constexpr (works_on_owned_entries<Operator> || !requires(Vector &v) { op.vmult(v, model); })
       return [&op](Flat &dst, const Flat &src) { op.vmult(dst, src); };
     else
