@@ -94,6 +94,7 @@ void add_rows(const BlockCsr &left, const BlockCsr &right, BlockCsr &product, co
       const Index *columns = B.columns + B.begin(other);
       const double *__restrict a = A.values + A.begin(row) * height * inner + Offset{i} * inner;
       const double *__restrict b = B.values + B.begin(other) * inner * width;
+      const double weight = filter.weight(i, n);
       for (Index j = 0; j < length; ++j, b += width)
       {
         double *__restrict c = sums + place[columns[j]];
@@ -102,7 +103,7 @@ void add_rows(const BlockCsr &left, const BlockCsr &right, BlockCsr &product, co
           {
             double sum = c[r * c_stride + s];
             for (int t = 0; t < inner; ++t)
-              sum += a[r * a_stride + t] * b[Offset{t} * length * width + s];
+              sum += weight * a[r * a_stride + t] * b[Offset{t} * length * width + s];
             c[r * c_stride + s] = sum;
           }
       }

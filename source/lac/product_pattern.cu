@@ -258,7 +258,7 @@ ProductPattern multiply_patterns(const CsrPattern &A, const CsrPattern &B, doubl
   const std::size_t n = A.n_rows;
   const bool merges = internal::RowMerge::suits(A, B);
   const Index longest_of_A = merges ? internal::longest_row(A) : 0;
-  const int lanes = internal::lanes_to_merge(std::min(1.0 * longest_of_A, 3 * A.mean_row_length()));
+  const int lanes = internal::lanes_to_merge(std::min(1.0 * longest_of_A, 3 * filter.mean_length(A)));
   const Index longest_merged_row = merges ? lanes * internal::RowMerge::cursors_per_lane : -1;
   const auto find_rows = [&](const Output &output) {
     const ProductRows rows{A.view(), B.view(), filter, longest_merged_row, output};

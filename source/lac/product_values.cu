@@ -28,7 +28,9 @@ struct MergeRow
       const Index n_rows = std::min(rows_at_once, length - first);
       internal::RowMerge merge(team, A, begin, n_rows, B, filter);
       double factor[internal::RowMerge::most_cursors];
-      merge.for_each_cursor([&](int c, Index i) { factor[c] = i < n_rows ? A.values[begin + i] : 0; });
+      merge.for_each_cursor([&](int c, Index i) {
+        factor[c] = i < n_rows ? filter.weight(first + i, length) * A.values[begin + i] : 0;
+      });
       for (Index j = 0; j < n; ++j)
       {
         double sum = first > 0 && team.is_leader() ? values[j] : 0;
@@ -55,7 +57,7 @@ struct AccumulateRows
   struct alignas(16) RowOfB
   {
     Offset begin;
-    double factor; ///< The entry of a scalar A.
+    double factor; ///< The entry's weight, times its value if A is scalar.
   };
 
   /// A team's scratch memory.
@@ -107,11 +109,11 @@ struct AccumulateRows
       for (Index first_entry = 0; first_entry < a_length; first_entry += n_staged)
       {
         const int n_entries = std::min(n_staged, a_length - first_entry);
-        stage_rows(team, A.begin(node) + first_entry, n_entries, scratch);
+        stage_rows(team, A.begin(node) + first_entry, n_entries, a_length - first_entry, scratch);
         team.sync();
         const double *a = is_scalar ? nullptr : A.row(node, r) + first_entry * A.width;
         for (int i = own_part * batch; i < n_entries; i += n_parts * batch)
-          add_rows(part, scratch, i, a, a_length * A.width, n, scratch.sums + own_part * n_sums);
+          add_rows(part, scratch, i, a, A.length(node) * A.width, n, scratch.sums + own_part * n_sums);
         team.sync();
       }
 
@@ -136,7 +138,8 @@ struct AccumulateRows
   }
 
   /// Notes where the rows of B lie, and pads them with empty ones to whole batches.
-  FELA_HOST_DEVICE void stage_rows(const Team &team, Offset first_entry, int n, const Scratch &scratch) const
+  FELA_HOST_DEVICE void stage_rows(const Team &team, Offset first_entry, int n, Index n_left,
+                                   const Scratch &scratch) const
   {
     const int n_padded = (n + batch - 1) / batch * batch;
     for (int first = team.rank; first < n_padded; first += batch * team.size)
@@ -147,7 +150,7 @@ struct AccumulateRows
       {
         const Offset k = first_entry + std::min(first + b * team.size, n - 1);
         inner[b] = A.columns[k];
-        factor[b] = is_scalar ? A.values[k] : 0;
+        factor[b] = filter.weight(first + b * team.size, n_left) * (is_scalar ? A.values[k] : 1);
         inner[b] = first + b * team.size < n && filter.admits(k) ? inner[b] : -1;
       }
       Offset begin[batch];
@@ -187,7 +190,7 @@ struct AccumulateRows
         if constexpr (is_scalar)
           terms[b][0] = row.factor * (j < length ? B.values[row.begin + j] : 0);
         else if (j < length)
-          multiply_blocks(terms[b], a + (i + b) * A.width, a_stride,
+          multiply_blocks(terms[b], row.factor, a + (i + b) * A.width, a_stride,
                           B.values + row.begin * (B.height * B.width) + j, length);
       }
 
@@ -209,7 +212,7 @@ struct AccumulateRows
   }
 
   /// Adds `tile` rows of a block of A times one column of a block of B.
-  FELA_HOST_DEVICE void multiply_blocks(double (&terms)[tile], const double *a, Index a_stride,
+  FELA_HOST_DEVICE void multiply_blocks(double (&terms)[tile], double weight, const double *a, Index a_stride,
                                         const double *b, Index b_stride) const
   {
 #ifdef __CUDA_ARCH__
@@ -218,7 +221,7 @@ struct AccumulateRows
     for (int first = 0; first < A.width; first += tile)
       for (int k = 0; k < tile; ++k)
         for (int t = 0; t < tile; ++t)
-          terms[t] += (a + (t * a_stride + first))[k] * b[(first + k) * b_stride];
+          terms[t] += (a + (t * a_stride + first))[k] * (weight * b[(first + k) * b_stride]);
   }
 };
 
@@ -233,7 +236,7 @@ void accumulate_rows(const BlockCsr &A, const BlockCsr &B, BlockCsr &C, Index lo
   const int team_size =
       by_blocks
           ? block_size
-          : std::max(part_lanes, Lanes::for_items(A.pattern->mean_row_length(), is_scalar ? 4 : 6).size);
+          : std::max(part_lanes, Lanes::for_items(filter.mean_length(*A.pattern), is_scalar ? 4 : 6).size);
   const int n_parts = team_size / part_lanes,
             n_staged = Body::batch * std::max(n_parts, std::min(team_size, 64));
 
@@ -266,7 +269,7 @@ BlockCsr multiply_values(const BlockCsr &A, const BlockCsr &B, const ProductPatt
   else if (A.is_scalar() && B.is_scalar() && B.mean_row_length() < 7 &&
            internal::RowMerge::suits(*A.pattern, *B.pattern))
   {
-    const int lanes = internal::lanes_to_merge(A.mean_row_length());
+    const int lanes = internal::lanes_to_merge(filter.mean_length(*A.pattern));
     internal::for_each_merged_row(
         *A.pattern, lanes,
         MergeRow{A.view(), B.view(), C.view(), filter, lanes * internal::RowMerge::cursors_per_lane});

@@ -17,16 +17,27 @@ struct EntryFilter
   const std::uint8_t *keeps = nullptr;                   ///< A flag for each entry; none keeps all.
   Index longest_row = std::numeric_limits<Index>::max(); ///< Longer rows count as empty.
 
-  /// If given, only this many leading entries of each row count, which is about `share` of all.
-  const Index *lengths = nullptr;
-  double share = 1;
+  /// If given, each row ends after this many entries, and the last counts half: a lower triangle with half
+  /// the diagonal.
+  const Index *lower_lengths = nullptr;
 
   FELA_HOST_DEVICE bool admits(Offset k) const { return keeps == nullptr || keeps[k] != 0; }
   FELA_HOST_DEVICE Index length(const PatternView &pattern, std::size_t row) const
   {
-    if (lengths != nullptr)
-      return lengths[row];
+    if (lower_lengths != nullptr)
+      return lower_lengths[row];
     return pattern.length(row) > longest_row ? 0 : pattern.length(row);
+  }
+
+  /// The factor on entry `i` of a row that has the length above.
+  FELA_HOST_DEVICE double weight(Index i, Index row_length) const
+  {
+    return lower_lengths != nullptr && i == row_length - 1 ? 0.5 : 1;
+  }
+
+  double mean_length(const CsrPattern &pattern) const
+  {
+    return pattern.mean_row_length() / (lower_lengths != nullptr ? 2 : 1);
   }
 };
 
