@@ -56,6 +56,10 @@ void SparseMatrix<Number>::print_formatted(std::ostream &out, unsigned precision
   }
 }
 
-template class SparseMatrix<float>;
-template class SparseMatrix<double>;
+template void SparseMatrix<float>::print(std::ostream &, bool) const;
+template void SparseMatrix<float>::print_formatted(std::ostream &, unsigned, bool, unsigned, const char *,
+                                                   double) const;
+template void SparseMatrix<double>::print(std::ostream &, bool) const;
+template void SparseMatrix<double>::print_formatted(std::ostream &, unsigned, bool, unsigned, const char *,
+                                                    double) const;
 } // namespace fela::CUDAWrappers

@@ -78,6 +78,18 @@ Number SparseMatrix<Number>::matrix_scalar_product(const Vector &u, const Vector
   });
 }
 
-template class SparseMatrix<float>;
-template class SparseMatrix<double>;
+template void SparseMatrix<float>::vmult(Vector &, const Vector &) const;
+template void SparseMatrix<float>::vmult_add(Vector &, const Vector &) const;
+template void SparseMatrix<float>::Tvmult(Vector &, const Vector &) const;
+template void SparseMatrix<float>::Tvmult_add(Vector &, const Vector &) const;
+template void SparseMatrix<float>::require_operands(const Vector &, const Vector &) const;
+template float SparseMatrix<float>::residual(Vector &, const Vector &, const Vector &) const;
+template float SparseMatrix<float>::matrix_scalar_product(const Vector &, const Vector &) const;
+template void SparseMatrix<double>::vmult(Vector &, const Vector &) const;
+template void SparseMatrix<double>::vmult_add(Vector &, const Vector &) const;
+template void SparseMatrix<double>::Tvmult(Vector &, const Vector &) const;
+template void SparseMatrix<double>::Tvmult_add(Vector &, const Vector &) const;
+template void SparseMatrix<double>::require_operands(const Vector &, const Vector &) const;
+template double SparseMatrix<double>::residual(Vector &, const Vector &, const Vector &) const;
+template double SparseMatrix<double>::matrix_scalar_product(const Vector &, const Vector &) const;
 } // namespace fela::CUDAWrappers

@@ -103,6 +103,14 @@ bool SparseMatrix<Number>::is_symmetric(double tolerance) const
   return differs.read() == 0;
 }
 
-template class SparseMatrix<float>;
-template class SparseMatrix<double>;
+template float SparseMatrix<float>::linfty_norm() const;
+template float SparseMatrix<float>::l1_norm() const;
+template float SparseMatrix<float>::frobenius_norm() const;
+template DeviceVector<float> SparseMatrix<float>::diagonal() const;
+template bool SparseMatrix<float>::is_symmetric(double) const;
+template double SparseMatrix<double>::linfty_norm() const;
+template double SparseMatrix<double>::l1_norm() const;
+template double SparseMatrix<double>::frobenius_norm() const;
+template DeviceVector<double> SparseMatrix<double>::diagonal() const;
+template bool SparseMatrix<double>::is_symmetric(double) const;
 } // namespace fela::CUDAWrappers
