@@ -9,8 +9,7 @@
 
 namespace fela
 {
-namespace internal
-{
+/// The AdditionalData of PreconditionChebyshev, but for the inner preconditioner.
 struct ChebyshevSettings
 {
   enum class PolynomialType : std::uint8_t
@@ -23,11 +22,10 @@ struct ChebyshevSettings
   /// It equals deal.II's numbers::invalid_unsigned_int.
   static constexpr unsigned automatic_degree = std::numeric_limits<unsigned>::max();
 
-  /// deal.II's fourth argument ends the estimate early. It is ignored, since the bound would not be safe.
   ChebyshevSettings(unsigned n_applications = 1, double range = 0, unsigned estimate_steps = 8,
-                    double /*eig_cg_residual*/ = 1e-2, double largest = 1)
+                    double unused_residual = 1e-2, double largest = 1)
       : degree(n_applications), smoothing_range(range), eig_cg_n_iterations(estimate_steps),
-        max_eigenvalue(largest)
+        eig_cg_residual(unused_residual), max_eigenvalue(largest)
   {}
 
   unsigned degree; ///< How often the inner preconditioner P is applied.
@@ -38,6 +36,7 @@ struct ChebyshevSettings
 
   /// The least number of steps for estimate_spectrum(). With 0, λ is `max_eigenvalue` instead.
   unsigned eig_cg_n_iterations;
+  double eig_cg_residual; ///< Has no effect, as in deal.II. An estimate that ended early would not be safe.
   double max_eigenvalue;
 
   PolynomialType polynomial_type = PolynomialType::first_kind;
@@ -51,6 +50,8 @@ struct ChebyshevEigenvalues
   unsigned degree;
 };
 
+namespace internal
+{
 /// PreconditionChebyshev with the caller's types erased.
 template <typename Number>
 class ChebyshevIteration
@@ -87,12 +88,12 @@ template <typename MatrixType = CUDAWrappers::SparseMatrix<double>,
 class PreconditionChebyshev
 {
 public:
-  using EigenvalueInformation = internal::ChebyshevEigenvalues;
+  using EigenvalueInformation = ChebyshevEigenvalues;
   using Flat = DeviceVector<typename VectorType::value_type>;
   static constexpr bool works_on_owned_entries =
       fela::works_on_owned_entries<MatrixType> && fela::works_on_owned_entries<PreconditionerType>;
 
-  struct AdditionalData : internal::ChebyshevSettings
+  struct AdditionalData : ChebyshevSettings
   {
     using ChebyshevSettings::ChebyshevSettings;
 

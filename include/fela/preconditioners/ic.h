@@ -7,9 +7,9 @@ namespace fela::CUDAWrappers
 /// Incomplete Cholesky factorisation without fill, for a symmetric matrix with a positive diagonal. The
 /// result is always positive definite, as conjugate gradients need.
 template <typename Number = double>
-class PreconditionIC : public internal::IncompleteFactorisation<Number, true>
+class PreconditionIC : public IncompleteFactorisation<Number, true>
 {
 public:
-  using internal::IncompleteFactorisation<Number, true>::IncompleteFactorisation;
+  using IncompleteFactorisation<Number, true>::IncompleteFactorisation;
 };
 } // namespace fela::CUDAWrappers

@@ -6,9 +6,9 @@ namespace fela::CUDAWrappers
 {
 /// Incomplete LU factorisation without fill, for any square matrix. An absent diagonal entry counts as zero.
 template <typename Number = double>
-class PreconditionILU : public internal::IncompleteFactorisation<Number, false>
+class PreconditionILU : public IncompleteFactorisation<Number, false>
 {
 public:
-  using internal::IncompleteFactorisation<Number, false>::IncompleteFactorisation;
+  using IncompleteFactorisation<Number, false>::IncompleteFactorisation;
 };
 } // namespace fela::CUDAWrappers

@@ -21,8 +21,6 @@ enum class EliminationOrder : std::uint8_t
   multicolour ///< By the colours of a seeded colouring. On a GPU, each step is far quicker.
 };
 
-namespace internal
-{
 /// What PreconditionILU and PreconditionIC share: A ≈ L D U, with L and U in the pattern of A.
 template <typename Number, bool is_cholesky>
 class IncompleteFactorisation
@@ -60,7 +58,7 @@ public:
   /// Each rank factorises the block of its own rows and columns, so applying the result needs no messages.
   void initialize(const DistributedMatrix<Number> &A, const AdditionalData &data = {})
   {
-    set_up_by_rank(A, [&](const Matrix &block) { initialize(block, data); });
+    internal::set_up_by_rank(A, [&](const Matrix &block) { initialize(block, data); });
   }
 
   /// `dst` may be `src`.
@@ -100,5 +98,4 @@ private:
 
   std::shared_ptr<Storage> storage;
 };
-} // namespace internal
 } // namespace fela

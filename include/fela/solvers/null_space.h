@@ -73,6 +73,7 @@ public:
     null_space.project(dst);
   }
 
+  Communicator get_mpi_communicator() const { return communicator_of(op); }
   bool is_replayable() const { return fela::is_replayable(op); }
   static constexpr bool works_on_owned_entries = fela::works_on_owned_entries<Operator>;
 

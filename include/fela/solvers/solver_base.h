@@ -108,10 +108,8 @@ private:
   std::vector<std::function<SolverControl::State(unsigned, double, const VectorType &)>> watchers;
 };
 
-namespace internal
-{
 /// A solver class for a method in the library, which is chosen by the type of its settings: each has an
-/// overload `solve_by(settings, task)`.
+/// overload `internal::solve_by(settings, task)`.
 template <typename VectorType, typename Settings>
 class SolverWith : public SolverBase<VectorType>
 {
@@ -131,5 +129,4 @@ public:
 private:
   Settings settings;
 };
-} // namespace internal
 } // namespace fela

@@ -4,8 +4,7 @@
 
 namespace fela
 {
-namespace internal
-{
+/// The AdditionalData of SolverBicgstab.
 struct BicgstabSettings
 {
   BicgstabSettings(bool exact = true, double breakdown_cosine = 0)
@@ -20,6 +19,8 @@ struct BicgstabSettings
   double breakdown;
 };
 
+namespace internal
+{
 template <typename Number>
 void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task);
 } // namespace internal
@@ -27,10 +28,10 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task);
 /// Stabilised biconjugate gradients, for any nonsingular matrix. A step takes two products and preconditions
 /// twice, from the right. It stops on the residual's l2 norm, also halfway through a step.
 template <typename VectorType = DeviceVector<double>>
-class SolverBicgstab : public internal::SolverWith<VectorType, internal::BicgstabSettings>
+class SolverBicgstab : public SolverWith<VectorType, BicgstabSettings>
 {
 public:
-  explicit SolverBicgstab(SolverControl &solver_control, const internal::BicgstabSettings &data = {})
+  explicit SolverBicgstab(SolverControl &solver_control, const BicgstabSettings &data = {})
       : SolverBicgstab::SolverWith(solver_control, data)
   {}
 };

@@ -4,8 +4,7 @@
 
 namespace fela
 {
-namespace internal
-{
+/// The AdditionalData of SolverGMRES.
 struct GmresSettings
 {
   GmresSettings(unsigned n_vectors = 30, bool right = false, bool default_residual = true, bool force = false)
@@ -23,15 +22,18 @@ struct GmresSettings
   bool force_re_orthogonalization;
 };
 
-template <typename Number>
-void solve_by(const GmresSettings &settings, const SolveTask<Number> &task);
-
+/// The AdditionalData of SolverFGMRES.
 struct FlexibleGmresSettings
 {
   FlexibleGmresSettings(unsigned basis_size = 30) : max_basis_size(basis_size) {}
 
   unsigned max_basis_size; ///< As in deal.II, the method restarts after one step fewer than this.
 };
+
+namespace internal
+{
+template <typename Number>
+void solve_by(const GmresSettings &settings, const SolveTask<Number> &task);
 
 template <typename Number>
 void solve_by(const FlexibleGmresSettings &settings, const SolveTask<Number> &task);
@@ -40,10 +42,10 @@ void solve_by(const FlexibleGmresSettings &settings, const SolveTask<Number> &ta
 /// Restarted GMRES, for any nonsingular matrix. By default it preconditions from the left, and so stops on
 /// the norm of the *preconditioned* residual; from the right, it stops on that of the residual itself.
 template <typename VectorType = DeviceVector<double>>
-class SolverGMRES : public internal::SolverWith<VectorType, internal::GmresSettings>
+class SolverGMRES : public SolverWith<VectorType, GmresSettings>
 {
 public:
-  explicit SolverGMRES(SolverControl &solver_control, const internal::GmresSettings &data = {})
+  explicit SolverGMRES(SolverControl &solver_control, const GmresSettings &data = {})
       : SolverGMRES::SolverWith(solver_control, data)
   {}
 };
@@ -51,10 +53,10 @@ public:
 /// GMRES for a right preconditioner that may change from step to step, or that works in lower precision. It
 /// keeps twice as many vectors, preconditions exactly once a step, and stops on the residual's l2 norm.
 template <typename VectorType = DeviceVector<double>>
-class SolverFGMRES : public internal::SolverWith<VectorType, internal::FlexibleGmresSettings>
+class SolverFGMRES : public SolverWith<VectorType, FlexibleGmresSettings>
 {
 public:
-  explicit SolverFGMRES(SolverControl &solver_control, const internal::FlexibleGmresSettings &data = {})
+  explicit SolverFGMRES(SolverControl &solver_control, const FlexibleGmresSettings &data = {})
       : SolverFGMRES::SolverWith(solver_control, data)
   {}
 };

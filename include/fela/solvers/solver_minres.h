@@ -4,11 +4,12 @@
 
 namespace fela
 {
-namespace internal
-{
+/// The AdditionalData of SolverMinRes.
 struct MinResSettings
 {};
 
+namespace internal
+{
 template <typename Number>
 void solve_by(MinResSettings settings, const SolveTask<Number> &task);
 } // namespace internal
@@ -16,10 +17,10 @@ void solve_by(MinResSettings settings, const SolveTask<Number> &task);
 /// MINRES, for a symmetric matrix that may be indefinite. The preconditioner P must be symmetric and positive
 /// definite. It stops on √(r · P r).
 template <typename VectorType = DeviceVector<double>>
-class SolverMinRes : public internal::SolverWith<VectorType, internal::MinResSettings>
+class SolverMinRes : public SolverWith<VectorType, MinResSettings>
 {
 public:
-  explicit SolverMinRes(SolverControl &solver_control, const internal::MinResSettings &data = {})
+  explicit SolverMinRes(SolverControl &solver_control, const MinResSettings &data = {})
       : SolverMinRes::SolverWith(solver_control, data)
   {}
 };

@@ -5,8 +5,10 @@
 
 #include <optional>
 
-namespace fela::internal
+namespace fela
 {
+using namespace internal;
+
 template <typename Number, bool is_cholesky>
 struct IncompleteFactorisation<Number, is_cholesky>::Storage
 {
@@ -96,4 +98,4 @@ template class IncompleteFactorisation<float, false>;
 template class IncompleteFactorisation<float, true>;
 template class IncompleteFactorisation<double, false>;
 template class IncompleteFactorisation<double, true>;
-} // namespace fela::internal
+} // namespace fela
