@@ -1,3 +1,5 @@
+#include "base/selection.h"
+
 #include <fela/base/parallel.h>
 #include <fela/base/scan_and_sort.h>
 
@@ -19,6 +21,18 @@ struct WritePosition
 {
   T *values;
   FELA_HOST_DEVICE void operator()(std::size_t i) const { values[i] = static_cast<T>(i); }
+};
+
+struct WriteMarkedPosition
+{
+  const Index *n_before;
+  Index *positions;
+
+  FELA_HOST_DEVICE void operator()(std::size_t i) const
+  {
+    if (n_before[i + 1] > n_before[i])
+      positions[n_before[i]] = static_cast<Index>(i);
+  }
 };
 
 /// One stable counting pass of a radix sort, each thread on its own stretch of the input.
@@ -102,6 +116,15 @@ Buffer<T> sequence(std::size_t n, const Executor &executor)
   Buffer<T> values(n, executor);
   parallel_for(executor, n, WritePosition<T>{values.data()});
   return values;
+}
+
+Buffer<Index> internal::marked_positions(Buffer<Index> marks_and_spare)
+{
+  const std::size_t n = marks_and_spare.size() - 1;
+  counts_to_starts(marks_and_spare);
+  Buffer<Index> positions(marks_and_spare.read(n), marks_and_spare.executor());
+  parallel_for(positions.executor(), n, WriteMarkedPosition{marks_and_spare.data(), positions.data()});
+  return positions;
 }
 
 template void counts_to_starts(Buffer<Index> &);

@@ -1,5 +1,5 @@
+#include "base/selection.h"
 #include "fe/elimination.h"
-#include "fe/incidence.h"
 
 #include <fela/fe/local_values.h>
 #include <fela/lac/rows.h>

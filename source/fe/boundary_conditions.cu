@@ -1,4 +1,5 @@
 #include "fe/boundary_points.h"
+#include "fe/constraint_fit.h"
 
 #include <fela/base/parallel.h>
 #include <fela/fe/local_values.h>
@@ -25,8 +26,7 @@ struct CopyPoint
 
   FELA_HOST_DEVICE void operator()(Coordinates &point, Index node) const
   {
-    const double *x = support_points + static_cast<std::size_t>(node) * dimension;
-    point = {x[0], x[1], dimension == 3 ? x[2] : 0};
+    point = internal::load_point(support_points + static_cast<std::size_t>(node) * dimension, dimension);
   }
 };
 
@@ -50,17 +50,6 @@ internal::BoundaryPoints::BoundaryPoints(const DoFHandler &dofs, const Buffer<In
                entrywise(CopyPoint{dofs.support_points().data(), dofs.get_mesh().dimension()},
                          device_points.data(), device_nodes.data()));
   points = device_points.to_host();
-}
-
-void internal::require_fit(const DoFHandler &dofs, const AffineConstraints &constraints)
-{
-  dofs.get_mesh().communicator().fail_together([&] {
-    require(constraints.n_dofs() == dofs.n_dofs(), "the set of constraints is for ", constraints.n_dofs(),
-            " unknowns, not ", dofs.n_dofs());
-    require(constraints.partitioner()->is_compatible(*dofs.partitioner()),
-            "the set of constraints shares out its unknowns otherwise than the DoFHandler");
-    require_same_executor(constraints.executor(), dofs.executor());
-  });
 }
 
 std::vector<int> ComponentMask::selected(int n_components) const

@@ -12,7 +12,4 @@ struct BoundaryPoints
   std::vector<Index> nodes;
   std::vector<Coordinates> points;
 };
-
-/// Throws InvalidInput on all ranks unless the constraints are on these unknowns.
-void require_fit(const DoFHandler &dofs, const AffineConstraints &constraints);
 } // namespace fela::internal

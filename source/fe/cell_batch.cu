@@ -1,3 +1,4 @@
+#include "base/selection.h"
 #include "fe/cell_batch.h"
 #include "fe/incidence.h"
 

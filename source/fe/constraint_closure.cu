@@ -1,6 +1,6 @@
+#include "base/selection.h"
 #include "fe/constraint_exchange.h"
 #include "fe/elimination.h"
-#include "fe/incidence.h"
 
 #include <fela/fe/local_values.h>
 

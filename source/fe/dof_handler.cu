@@ -1,5 +1,5 @@
+#include "base/selection.h"
 #include "fe/cell_kinds.h"
-#include "fe/incidence.h"
 #include "fe/node_numbering.h"
 #include "fe/node_ownership.h"
 

@@ -29,8 +29,8 @@ template <int test_count, int trial_count>
 struct Contract
 {
   PointSet points;
-  Side test;
-  Side trial;
+  TermSide test;
+  TermSide trial;
   Index first_item;
   const double *samples;
   double *matrices;
@@ -114,8 +114,9 @@ void with_constant(int count, const Work &work)
 }
 } // namespace
 
-Buffer<double> compute_element_matrices(const Term &form, const IntegrationDomain &domain, const Side &test,
-                                        const Side &trial, Index first_item, Index n_items)
+Buffer<double> compute_element_matrices(const Term &form, const IntegrationDomain &domain,
+                                        const TermSide &test, const TermSide &trial, Index first_item,
+                                        Index n_items)
 {
   const std::size_t n = n_items;
   Buffer<double> samples(n * domain.points().n_points * test.n_parts() * trial.n_parts(), domain.executor());

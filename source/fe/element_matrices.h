@@ -6,7 +6,7 @@ namespace fela::internal
 {
 /// The shape functions that a term uses on one side. A right-hand side has the constant 1 as its only trial
 /// function.
-struct Side
+struct TermSide
 {
   int degree = 0;
   int n_nodes = 1;
@@ -17,6 +17,7 @@ struct Side
 };
 
 /// The element matrices of a form on a run of items, each row by row.
-Buffer<double> compute_element_matrices(const Term &form, const IntegrationDomain &domain, const Side &test,
-                                        const Side &trial, Index first_item, Index n_items);
+Buffer<double> compute_element_matrices(const Term &form, const IntegrationDomain &domain,
+                                        const TermSide &test, const TermSide &trial, Index first_item,
+                                        Index n_items);
 } // namespace fela::internal

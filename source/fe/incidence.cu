@@ -1,5 +1,8 @@
 #include "fe/incidence.h"
 
+#include <fela/base/parallel.h>
+#include <fela/base/scan_and_sort.h>
+
 namespace fela::internal
 {
 namespace
@@ -27,18 +30,6 @@ struct FindFirstSlot
     starts[node] = lower_bound(sorted_nodes, n_slots, static_cast<std::uint32_t>(node));
   }
 };
-
-struct WriteMarkedPosition
-{
-  const Index *n_before;
-  Index *positions;
-
-  FELA_HOST_DEVICE void operator()(std::size_t i) const
-  {
-    if (n_before[i + 1] > n_before[i])
-      positions[n_before[i]] = static_cast<Index>(i);
-  }
-};
 } // namespace
 
 SortedSlots::SortedSlots(const Index *cell_nodes, std::size_t n_slots, std::size_t n_nodes,
@@ -60,14 +51,5 @@ CsrPattern cells_of_nodes(const Buffer<Index> &cell_nodes, int nodes_per_cell, s
                FindFirstSlot{sorted.nodes.data(), static_cast<Offset>(n_slots), starts.data()});
   parallel_for(executor, n_slots, entrywise(SlotToCell{nodes_per_cell}, sorted.slots.data()));
   return {n_nodes, n_slots / nodes_per_cell, std::move(starts), std::move(sorted.slots)};
-}
-
-Buffer<Index> marked_positions(Buffer<Index> marks_and_spare)
-{
-  const std::size_t n = marks_and_spare.size() - 1;
-  counts_to_starts(marks_and_spare);
-  Buffer<Index> positions(marks_and_spare.read(n), marks_and_spare.executor());
-  parallel_for(positions.executor(), n, WriteMarkedPosition{marks_and_spare.data(), positions.data()});
-  return positions;
 }
 } // namespace fela::internal

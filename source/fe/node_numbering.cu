@@ -1,9 +1,12 @@
+#include "base/selection.h"
 #include "fe/cell_kinds.h"
 #include "fe/incidence.h"
 #include "fe/mesh/morton_curve.h"
 #include "fe/node_numbering.h"
 
 #include <fela/base/atomics.h>
+#include <fela/base/scan_and_sort.h>
+#include <fela/lac/entry_functions.h>
 
 #include <algorithm>
 #include <numeric>
@@ -40,11 +43,6 @@ struct Slots
   {
     return nodes[kind_number(mesh, cell_of(slot)) * nodes_per_cell + slot % nodes_per_cell];
   }
-};
-
-struct Unclaim
-{
-  FELA_HOST_DEVICE void operator()(Index &owner) const { owner = std::numeric_limits<Index>::max(); }
 };
 
 /// Leaves each vertex with the first slot that stands for it.
@@ -175,7 +173,8 @@ Buffer<Index> find_owners(const Mesh &mesh, int degree, const Slots &slots)
 {
   const std::size_t n_slots = mesh.n_cells() * slots.nodes_per_cell;
   Buffer<Index> vertex_owners(mesh.n_vertices(), mesh.executor());
-  parallel_for(mesh.executor(), vertex_owners.size(), entrywise(Unclaim{}, vertex_owners.data()));
+  parallel_for(mesh.executor(), vertex_owners.size(),
+               entrywise(entry::Set<Index>{std::numeric_limits<Index>::max()}, vertex_owners.data()));
   parallel_for(mesh.executor(), n_slots, ClaimVertices{slots, vertex_owners.data()});
   const CsrPattern cells_of_vertex =
       degree == 1 ? CsrPattern{}

@@ -1,4 +1,5 @@
 #include "fe/boundary_points.h"
+#include "fe/constraint_fit.h"
 #include "fe/mesh/box.h"
 
 #include <cmath>

@@ -1,4 +1,5 @@
 #include "fe/cell_kinds.h"
+#include "fe/mesh/parts.h"
 
 #include <fela/fe/point_set.h>
 #include <fela/fe/quadrature.h>
@@ -92,7 +93,7 @@ IntegrationDomain::IntegrationDomain(const Mesh &domain_mesh, const std::optiona
                                      int n_points_1d, int test_degree, int trial_degree)
     : mesh(domain_mesh), faces(boundary ? boundary->faces_of(mesh) : Buffer<BoundaryFace>()),
       item_count(boundary ? faces.size() : mesh.n_cells()),
-      met_foreign_field(Buffer<int>::zeros(1, executor()))
+      faults(Buffer<IntegrationFaults>::filled_with_bytes(0xff, 1, executor()))
 {
   const std::vector<Variant> variants = variants_in(mesh, boundary.has_value(), n_points_1d);
   const ReferenceCell cell = mesh.reference_cell();
@@ -104,7 +105,7 @@ IntegrationDomain::IntegrationDomain(const Mesh &domain_mesh, const std::optiona
   set.test_degree = test_degree;
   set.highest_degree = std::min(std::max({test_degree, trial_degree, n_points_1d}),
                                 LagrangeBasis::highest_degree(variants.back().cell));
-  set.met_foreign_field = met_foreign_field.data();
+  set.faults = faults.data();
 
   std::vector<double> weights, normals;
   for (const Variant &variant : variants)
@@ -138,11 +139,15 @@ void IntegrationDomain::require_dimension(int dim) const
           mesh.dimension());
 }
 
-void IntegrationDomain::require_known_fields()
+void IntegrationDomain::report_faults()
 {
-  if (met_foreign_field.read() == 0)
+  const auto [tangled, foreign_field] = faults.read();
+  if (tangled < 0 && foreign_field < 0)
     return;
-  executor().fill_bytes(met_foreign_field.data(), 0, met_foreign_field.bytes());
+  executor().fill_bytes(faults.data(), 0xff, faults.bytes());
+  if (tangled >= 0)
+    throw TangledCell(tangled, describe_cell(mesh.arrays(), tangled) +
+                                   " is tangled: its Jacobian is not positive at a quadrature point");
   throw InvalidInput(concatenate("a form holds a field of another mesh, or of a degree above ",
                                  set.highest_degree, ", which needs more quadrature points"));
 }

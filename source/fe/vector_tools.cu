@@ -37,7 +37,7 @@ void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DeviceVe
   dofs.get_mesh().communicator().fail_together([&] {
     for (std::size_t i = 0; i < points.size(); i += dim)
       for (int c = 0; c < dofs.n_components(); ++c)
-        results.push_back(function({points[i], points[i + 1], dim == 3 ? points[i + 2] : 0}, c));
+        results.push_back(function(internal::load_point(&points[i], dim), c));
   });
   internal::resize_for(dofs, values);
   Utilities::CUDA::copy_to_dev(results, values.data(), dofs.executor());

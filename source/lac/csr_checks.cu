@@ -9,8 +9,6 @@ namespace fela::internal
 {
 namespace
 {
-constexpr Offset nowhere = std::numeric_limits<Offset>::max();
-
 struct FirstDecrease
 {
   const Offset *starts;
@@ -69,19 +67,6 @@ struct Differ
   }
 };
 
-template <typename T>
-bool are_equal(const Buffer<T> &a, const Buffer<T> &b)
-{
-  return a.size() == b.size() &&
-         parallel_reduce(a.executor(), a.size(), entrywise(Differ{}, a.data(), b.data()), Max<int>{}) <= 0;
-}
-
-Offset first_outside(const Buffer<Index> &indices, std::size_t bound)
-{
-  return parallel_reduce(indices.executor(), indices.size(), FirstOutside{indices.data(), bound},
-                         Min<Offset>{});
-}
-
 std::string describe_outside(Index index, std::size_t bound, const char *kind)
 {
   const bool was_clamped =
@@ -90,6 +75,21 @@ std::string describe_outside(Index index, std::size_t bound, const char *kind)
                      bound, ' ', kind, "s, counted from 0");
 }
 } // namespace
+
+template <typename T>
+bool are_equal(const Buffer<T> &a, const Buffer<T> &b)
+{
+  return a.size() == b.size() &&
+         parallel_reduce(a.executor(), a.size(), entrywise(Differ{}, a.data(), b.data()), Max<int>{}) <= 0;
+}
+
+template bool are_equal(const Buffer<Index> &, const Buffer<Index> &);
+
+Offset first_outside(const Buffer<Index> &indices, std::size_t bound)
+{
+  return parallel_reduce(indices.executor(), indices.size(), FirstOutside{indices.data(), bound},
+                         Min<Offset>{});
+}
 
 void check_shape(std::size_t n_rows, std::size_t n_columns)
 {

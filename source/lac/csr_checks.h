@@ -2,11 +2,22 @@
 
 #include <fela/lac/csr.h>
 
+#include <limits>
 #include <optional>
 
-/// Checks of patterns that come from outside. Each throws InvalidInput naming the fault.
+/// Checks of indices and patterns that come from outside. Each check_ function throws InvalidInput naming the
+/// fault.
 namespace fela::internal
 {
+inline constexpr Offset nowhere = std::numeric_limits<Offset>::max();
+
+/// The position of the first index that is not in [0, bound), or `nowhere`.
+Offset first_outside(const Buffer<Index> &indices, std::size_t bound);
+
+/// Whether two arrays on one executor hold the same values. Compiled for Index.
+template <typename T>
+bool are_equal(const Buffer<T> &a, const Buffer<T> &b);
+
 void check_shape(std::size_t n_rows, std::size_t n_columns);
 
 /// Returns the number of entries, which must be `expected` if that is known.

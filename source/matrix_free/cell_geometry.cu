@@ -1,7 +1,7 @@
 #include "matrix_free/cell_geometry.h"
+#include "matrix_free/node_sources.h"
 
 #include <fela/base/parallel.h>
-#include <fela/fe/tensor.h>
 
 #include <cmath>
 
@@ -9,106 +9,12 @@ namespace fela::matrix_free
 {
 namespace
 {
-/// The places of a cell's nodes or points, x running fastest.
-struct Lattice
-{
-  int dim;
-  int n_1d;
-
-  FELA_HOST_DEVICE int size() const { return power(n_1d, dim); }
-  FELA_HOST_DEVICE int along(int axis, int number) const { return number / power(n_1d, axis) % n_1d; }
-
-  /// The place of a corner, given by its bits.
-  FELA_HOST_DEVICE int corner(int bits) const
-  {
-    return (n_1d - 1) * ((bits & 1) + n_1d * ((bits >> 1 & 1) + n_1d * (bits >> 2)));
-  }
-};
-
-/// Everything here works in three dimensions, with a unit third axis if need be.
-struct Nodes : Lattice
-{
-  const double *positions;
-
-  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
-  {
-    const double *x = positions + (cell * size() + node) * dim;
-    return {x[0], x[1], dim == 3 ? x[2] : 0};
-  }
-
-  FELA_HOST_DEVICE double diagonal(std::size_t cell) const
-  {
-    return std::sqrt(norm_square((*this)(cell, size() - 1) - (*this)(cell, 0)));
-  }
-};
-
 FELA_HOST_DEVICE void store(const Point<3> &x, int dim, double *positions, std::size_t place)
 {
   for (int d = 0; d < 3; ++d)
     if (d < dim)
       positions[place * dim + d] = x[d];
 }
-
-struct NodeOfMesh
-{
-  MeshView mesh;
-  const Index *order;
-
-  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
-  {
-    // Of the 27 nodes of second order, the mesh has its own numbering.
-    const Lattice lattice{mesh.dimension, 3};
-    int number = node;
-    if (mesh.order == 2)
-      for (number = 0; ReferenceCell{mesh.kind}.node(number) != Coordinates{lattice.along(0, node) / 2.0,
-                                                                            lattice.along(1, node) / 2.0,
-                                                                            lattice.along(2, node) / 2.0};)
-        ++number;
-    const Coordinates x = mesh.node(order[cell], number);
-    return {x[0], x[1], x[2]};
-  }
-};
-
-struct NodeOfArrays
-{
-  Nodes vertices; // one to a "cell"
-  int nodes_per_cell;
-  const Index *cell_vertices;
-  const Index *order;
-
-  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int node) const
-  {
-    const std::size_t place = std::size_t{1} * order[cell] * nodes_per_cell + node;
-    return vertices(cell_vertices == nullptr ? place : cell_vertices[place], 0);
-  }
-};
-
-struct CornerOf
-{
-  Nodes nodes;
-  FELA_HOST_DEVICE Point<3> operator()(std::size_t cell, int bits) const
-  {
-    return nodes(cell, nodes.corner(bits));
-  }
-};
-
-/// Up to degree 2, a parent's node is a corner of one of its children.
-struct NodeOfParent
-{
-  Nodes children;
-
-  FELA_HOST_DEVICE Point<3> operator()(std::size_t parent, int node) const
-  {
-    int child = 0, corner = 0;
-    for (int axis = 0; axis < children.dim; ++axis)
-    {
-      const int place = children.along(axis, node);
-      child |= (place == children.n_1d - 1 ? 1 : 0) << axis;
-      corner |= (place > 0 ? 1 : 0) << axis;
-    }
-    return children((parent << children.dim) + child, children.corner(corner));
-  }
-};
 
 template <typename Source>
 struct CopyNode
@@ -131,52 +37,6 @@ struct SizeExponent
   {
     const double diagonal = nodes.diagonal(cell);
     return diagonal > 0 && std::isfinite(diagonal) ? std::ilogb(diagonal) : 0;
-  }
-};
-
-/// The cells' maps at a lattice of points.
-struct MapsView
-{
-  Nodes nodes;
-  Lattice points;
-  const double *values; // and behind them the slopes
-
-  struct Image
-  {
-    Point<3> position;
-    Tensor<2, 3> tangents;
-  };
-
-  FELA_HOST_DEVICE std::size_t cell_of(std::size_t i) const { return i / points.size(); }
-
-  /// At point i of all cells. It sums offsets from the first node, so distance from the origin costs no
-  /// digits.
-  FELA_HOST_DEVICE Image operator()(std::size_t i) const
-  {
-    const std::size_t cell = cell_of(i);
-    const int n = nodes.n_1d, q = static_cast<int>(i - cell * points.size()), to_slope = n * points.n_1d;
-    const double *along_x = values + n * points.along(0, q), *along_y = values + n * points.along(1, q),
-                 *along_z = values + n * points.along(2, q);
-    const bool is_flat = nodes.dim == 2;
-    const Point<3> origin = nodes(cell, 0);
-    Image image = {origin, {{{}, {}, {0, 0, is_flat ? 1.0 : 0}}}};
-    for (int z = 0, node = 0; z < (is_flat ? 1 : n); ++z)
-      for (int y = 0; y < n; ++y)
-      {
-        Point<3> value = {}, slope = {};
-        for (int x = 0; x < n; ++x, ++node)
-        {
-          const Point<3> offset = nodes(cell, node) - origin;
-          value += along_x[x] * offset;
-          slope += along_x[x + to_slope] * offset;
-        }
-        const double z_value = is_flat ? 1 : along_z[z], z_slope = is_flat ? 0 : along_z[z + to_slope];
-        image.position += along_y[y] * z_value * value;
-        image.tangents[0] += along_y[y] * z_value * slope;
-        image.tangents[1] += along_y[y + to_slope] * z_value * value;
-        image.tangents[2] += along_y[y] * z_slope * value;
-      }
-    return image;
   }
 };
 
@@ -219,6 +79,8 @@ struct CellIfTangled
   }
 };
 
+/// The coefficients of x, y, xy, z, ... in a straight cell's map. A monomial's bits name its axes, and its
+/// coefficient is the sum over the corners within them, with the sign flipped for each axis that is missing.
 template <typename Number>
 struct WriteMonomials
 {
@@ -234,12 +96,15 @@ struct WriteMonomials
     double sum = 0;
     for (int corner = 1; corner <= monomial && monomial < corners.size(); ++corner)
       if (const int missing = monomial & ~corner; (corner & ~monomial) == 0)
-        sum +=
-            (((missing ^ missing >> 1 ^ missing >> 2) & 1) == 0 ? 1 : -1) * (x[corner * corners.dim] - x[0]);
+      {
+        const bool misses_odd_number = ((missing ^ missing >> 1 ^ missing >> 2) & 1) != 0;
+        sum += (misses_odd_number ? -1 : 1) * (x[corner * corners.dim] - x[0]);
+      }
     numbers[i] = static_cast<Number>(scale * sum);
   }
 };
 
+/// The Jacobian at each point of a curved cell, as GeometryView stores it.
 template <typename Number>
 struct WriteTangents
 {

@@ -38,6 +38,10 @@ CellOperator<float> CellOperator<Number>::rediscretised(std::shared_ptr<const Sp
   CellOperator<float> result(std::move(other), physics);
   for (const StoredCoefficient<Number> &coefficient : coefficients)
     result.add_coefficient(coefficient.averaged(*space, *result.space));
+  if (known_diagonal && result.space == space)
+    result.known_diagonal =
+        ValueArray(*known_diagonal)
+            .to_device<float>(known_diagonal->size(), space->executor(), "diagonal entries");
   return result;
 }
 
@@ -69,7 +73,8 @@ void CellOperator<Number>::integrate(const Operand<Number> &operand, const Targe
 template <typename Number>
 std::size_t CellOperator<Number>::memory_consumption() const
 {
-  std::size_t bytes = traffic.memory_consumption() + tie_diagonal.bytes() + geometry.bytes();
+  std::size_t bytes = traffic.memory_consumption() + tie_diagonal.bytes() + geometry.bytes() +
+                      (known_diagonal ? known_diagonal->bytes() : 0);
   for (const StoredCoefficient<Number> &coefficient : coefficients)
     bytes += coefficient.values.bytes();
   return bytes;

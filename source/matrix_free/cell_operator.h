@@ -3,6 +3,8 @@
 #include "matrix_free/coefficients.h"
 #include "matrix_free/slot_traffic.h"
 
+#include <optional>
+
 namespace fela::matrix_free
 {
 /// A physics on a space, with the geometry, coefficients and work arrays that its kernels use.
@@ -35,6 +37,8 @@ public:
   std::shared_ptr<const CompiledPhysics> physics;
   SlotTraffic<Number> traffic;
   Buffer<Number> tie_diagonal;
+  /// Kept by an operator that needed it for `tie_diagonal`, since most preconditioners ask for it next.
+  std::optional<Buffer<Number>> known_diagonal;
 
 private:
   template <typename>

@@ -1,8 +1,9 @@
-#include "fe/incidence.h"
 #include "matrix_free/coarsening.h"
 #include "matrix_free/tensor_product.h"
 
 #include <fela/base/atomics.h>
+#include <fela/base/parallel.h>
+#include <fela/base/scan_and_sort.h>
 
 #include <cmath>
 #include <map>

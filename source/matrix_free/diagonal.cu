@@ -1,7 +1,10 @@
-#include "fe/incidence.h"
+#include "base/selection.h"
 #include "matrix_free/diagonal.h"
 #include "matrix_free/sampled_cells.h"
 #include "matrix_free/tensor_product.h"
+
+#include <fela/base/scan_and_sort.h>
+#include <fela/lac/kernels.h>
 
 #include <cmath>
 
@@ -180,7 +183,7 @@ struct DiagonalOfMaster
   }
 };
 
-/// For the sources from `first` on, each at its unknown.
+/// Sums the slots of the sources from `first` on, each into its unknown.
 template <typename Number>
 struct SumSlots
 {
@@ -191,12 +194,14 @@ struct SumSlots
 
   FELA_HOST_DEVICE void operator()(std::size_t i) const
   {
-    diagonal[first == 0 ? i : map.tied_dofs[i]] = map.cell_sum(first + static_cast<Index>(i), results);
+    const Index source = first + static_cast<Index>(i);
+    diagonal[source < map.n_local ? source : map.tied_dofs[source - map.n_local]] =
+        map.cell_sum(source, results);
   }
 };
 
 template <typename Number>
-struct Place
+struct StoreAtDof
 {
   Number *diagonal;
   FELA_HOST_DEVICE void operator()(Index dof, double value) const
@@ -214,18 +219,13 @@ struct MakePositive
     diagonal[dof] = diagonal[dof] == 0 ? 1 : std::abs(diagonal[dof]);
   }
 };
-
-template <typename Number>
-struct Pick
-{
-  const Number *diagonal;
-  FELA_HOST_DEVICE void operator()(Number &value, Index dof) const { value = diagonal[dof]; }
-};
 } // namespace
 
 template <typename Number>
 Buffer<Number> compute_diagonal(const CellOperator<Number> &A)
 {
+  if (A.known_diagonal)
+    return A.known_diagonal->clone();
   const Space &space = *A.space;
   const SlotMap &map = *space.slots;
   const Executor &executor = space.executor();
@@ -248,11 +248,12 @@ Buffer<Number> compute_diagonal(const CellOperator<Number> &A)
   });
 
   Buffer<Number> diagonal(map.n_local(), executor);
-  for (const auto &[first, n] :
-       {std::pair(Index{0}, map.n_local()), std::pair(map.view().n_local, map.ties.size())})
-    parallel_for(executor, n, SumSlots<Number>{map.view(), first, results, diagonal.data()});
+  // The free unknowns first, since the ties overwrite the zeros that this leaves at theirs.
+  parallel_for(executor, map.n_local(), SumSlots<Number>{map.view(), 0, results, diagonal.data()});
+  parallel_for(executor, map.ties.size(),
+               SumSlots<Number>{map.view(), map.view().n_local, results, diagonal.data()});
   parallel_for(executor, masters.size(),
-               entrywise(Place<Number>{diagonal.data()}, masters.data(), master_sums.const_data()));
+               entrywise(StoreAtDof<Number>{diagonal.data()}, masters.data(), master_sums.const_data()));
   map.partitioner->compress(VectorOperation::add, diagonal.data());
   parallel_for(executor, map.ties.size(),
                entrywise(MakePositive<Number>{diagonal.data()}, map.ties.dofs.data()));
@@ -266,8 +267,8 @@ Buffer<Number> complete_with_diagonal(CellOperator<Number> &A)
   Buffer<Number> diagonal = compute_diagonal(A);
   const Buffer<Index> &tied = A.space->slots->ties.dofs;
   A.tie_diagonal = Buffer<Number>(tied.size(), tied.executor());
-  parallel_for(tied.executor(), tied.size(),
-               entrywise(Pick<Number>{diagonal.data()}, A.tie_diagonal.data(), tied.data()));
+  LinearAlgebra::CUDAWrappers::kernel::gather(A.tie_diagonal.data(), tied.data(), diagonal.const_data(),
+                                              tied.size(), tied.executor());
   return diagonal;
 }
 

@@ -1,4 +1,4 @@
-#include "fe/incidence.h"
+#include "base/selection.h"
 #include "matrix_free/assembled_level.h"
 #include "matrix_free/diagonal.h"
 #include "matrix_free/transfer.h"
@@ -35,20 +35,16 @@ public:
 
   std::size_t memory_consumption() const override { return level.inverse_diagonal.bytes(); }
 
-  /// Without the scaling, for estimate_spectrum().
+  /// @name For estimate_spectrum(), without the scaling
+  /// @{
   void vmult(Vector &dst, const Vector &src) const { level.A.multiply(dst.data(), src.data(), {}); }
+  const Communicator &get_mpi_communicator() const { return level.A.space->slots->ranks(); }
+  static constexpr bool works_on_owned_entries = true;
+  /// @}
 
 private:
   const ScaledLevel &level;
 };
-
-template <typename Operator>
-OperatorRef<float> across(const Communicator &ranks, const Operator &op, const Vector &model)
-{
-  OperatorRef<float> reference(op, model);
-  reference.communicator = ranks;
-  return reference;
-}
 
 /// Algebraic multigrid. Where it costs little beside the finer levels, a few Chebyshev steps around it keep
 /// it from being what limits the cycle.
@@ -61,8 +57,10 @@ public:
     if (is_small && amg.statistics().levels.size() > 1)
     {
       const Vector model(n_owned, matrix.executor());
-      const auto [product, cycle] = operators(model);
-      steps.emplace(internal::ChebyshevSettings(3, 6)).eigenvalues(product, cycle, model);
+      constexpr unsigned degree = 3;
+      constexpr double smoothing_range = 6;
+      steps.emplace(ChebyshevSettings(degree, smoothing_range))
+          .eigenvalues({matrix, model}, {amg, model}, model);
     }
   }
 
@@ -72,8 +70,7 @@ public:
     const Vector src = Vector::wrap(const_cast<float *>(x), n_owned, matrix.executor());
     if (!steps)
       return amg.vmult(dst, src);
-    const auto [product, cycle] = operators(src);
-    steps->run(product, cycle, dst, src, true);
+    steps->run({matrix, src}, {amg, src}, dst, src, true);
   }
 
   std::size_t memory_consumption() const override
@@ -82,12 +79,6 @@ public:
   }
 
 private:
-  std::pair<OperatorRef<float>, OperatorRef<float>> operators(const Vector &model) const
-  {
-    return {across(matrix.get_mpi_communicator(), matrix, model),
-            across(matrix.get_mpi_communicator(), amg, model)};
-  }
-
   DistributedMatrix<float> matrix;
   PreconditionAMG<float> amg;
   std::size_t n_owned;
@@ -103,12 +94,14 @@ struct IsUnusable
   }
 };
 
+/// Makes a ScaledLevel's factors of the diagonal. The last level is solved as it is.
 struct ChooseScale
 {
   bool is_last;
   FELA_HOST_DEVICE void operator()(float &diagonal) const { diagonal = is_last ? 1 : 1 / diagonal; }
 };
 
+/// Jacobi preconditioning by an inverse diagonal that is there already.
 struct Pointwise
 {
   const Vector &factors;
@@ -134,10 +127,7 @@ void add_smoother(multigrid::Level<float> &level, ScaledLevel &scaled, unsigned 
 
   auto matrix = std::make_unique<LevelMatrix>(scaled);
   const Vector factors = Vector::wrap(scaled.inverse_diagonal.data(), map.n_owned(), map.executor());
-  const double upper =
-      internal::estimate_spectrum(across(map.ranks(), *matrix, factors),
-                                  across(map.ranks(), Pointwise{factors}, factors), factors, 0)
-          .upper_bound();
+  const double upper = estimate_spectrum(*matrix, Pointwise{factors}, factors).upper_bound();
   level.weights = multigrid::chebyshev_weights(static_cast<int>(degree), smoothed_fraction * upper, upper);
   level.matrix = std::move(matrix);
 }
@@ -161,47 +151,48 @@ struct Hierarchy
     require(data.smoothing_degree >= 1 && data.smoothing_degree <= 8,
             "the smoothing degree is from 1 to 8, not ", data.smoothing_degree);
     std::vector<multigrid::Level<float>> levels;
-    std::optional<Coarsening> coarsening;
-    for (scaled.push_back({std::move(finest), {}});;
-         scaled.push_back({scaled.back().A.rediscretised(coarsening->space), {}}))
+    levels.push_back(add_level(std::move(finest), data));
+    while (levels.back().inverse == nullptr)
     {
-      const bool is_last = add_level(levels, data);
-      if (coarsening)
-        add_transfers(levels.end()[-2], scaled.end()[-2], scaled.back(), *coarsening);
-      if (is_last)
-        break;
-      coarsening.emplace(*scaled.back().A.space);
+      const ScaledLevel &fine = scaled.back();
+      const Coarsening coarsening(*fine.A.space);
+      multigrid::Level<float> coarse = add_level(fine.A.rediscretised(coarsening.space), data);
+      add_transfers(levels.back(), fine, scaled.back(), coarsening);
+      levels.push_back(std::move(coarse));
     }
+
     const Space &space = *scaled.front().A.space;
     cycle.emplace(std::move(levels), space.executor());
     scaled_cycle = {space.slots->n_owned(), space.executor(), ranks};
   }
 
-  /// For the last of `scaled`. Returns whether the hierarchy ends with it.
-  bool add_level(std::vector<multigrid::Level<float>> &levels, const MultigridData &data)
+  /// Keeps an operator below those so far. Returns its level, with a smoother or, if it is the last, a
+  /// solver.
+  multigrid::Level<float> add_level(CellOperator<float> A, const MultigridData &data)
   {
-    ScaledLevel &current = scaled.back();
-    const Space &space = *current.A.space;
+    const Space &space = *A.space;
     const types::global_dof_index n_dofs = space.slots->partitioner->size();
-    Buffer<float> diagonal = complete_with_diagonal(current.A);
-    require_positive(diagonal, *space.slots, levels.size());
-    facts.push_back({space.degree(), ranks.sum<types::global_dof_index>(space.n_cells()), n_dofs});
-
-    multigrid::Level<float> &level = levels.emplace_back();
-    level.size = space.slots->n_owned();
     const bool is_last =
         space.degree() == 1 && (ranks.min(space.n_refinements) == 0 || n_dofs <= data.coarse_size);
-    parallel_for(space.executor(), diagonal.size(), entrywise(ChooseScale{is_last}, diagonal.data()));
-    current.inverse_diagonal = std::move(diagonal);
+
+    Buffer<float> factors = complete_with_diagonal(A);
+    A.known_diagonal.reset();
+    require_positive(factors, *space.slots, scaled.size());
+    parallel_for(space.executor(), factors.size(), entrywise(ChooseScale{is_last}, factors.data()));
+    scaled.push_back({std::move(A), std::move(factors)});
+    facts.push_back({space.degree(), ranks.sum<types::global_dof_index>(space.n_cells()), n_dofs});
+
+    multigrid::Level<float> level;
+    level.size = space.slots->n_owned();
     if (is_last)
-      level.inverse = std::make_unique<CoarseSolver>(current.A, 10 * n_dofs < facts.front().n_dofs);
+      level.inverse = std::make_unique<CoarseSolver>(scaled.back().A, 10 * n_dofs < facts.front().n_dofs);
     else
-      add_smoother(level, current, data.smoothing_degree);
-    return is_last;
+      add_smoother(level, scaled.back(), data.smoothing_degree);
+    return level;
   }
 
   Communicator ranks;
-  std::deque<ScaledLevel> scaled; // the cycle refers to them
+  std::deque<ScaledLevel> scaled; // the cycle refers to them, and a deque does not move them
   std::vector<LevelFacts> facts;
   std::optional<multigrid::Cycle<float>> cycle;
   multigrid::ScaledCycle scaled_cycle;

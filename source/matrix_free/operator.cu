@@ -1,3 +1,4 @@
+#include "lac/csr_checks.h"
 #include "matrix_free/diagonal.h"
 
 #include <fela/matrix_free/operator.h>
@@ -15,11 +16,6 @@ struct TakePrescribed
     value = static_cast<Number>(inhomogeneities[dof]);
   }
 };
-
-struct Differ
-{
-  FELA_HOST_DEVICE int operator()(Index a, Index b) const { return a == b ? 0 : 1; }
-};
 } // namespace
 
 template <typename Number>
@@ -28,7 +24,7 @@ MatrixFreeOperator<Number>::MatrixFreeOperator(const std::shared_ptr<const matri
     : implementation(std::make_unique<matrix_free::CellOperator<Number>>(space, physics))
 {
   if (get_mpi_communicator().any(space->slots->ties.size() > 0))
-    matrix_free::complete_with_diagonal(*implementation);
+    implementation->known_diagonal = matrix_free::complete_with_diagonal(*implementation);
 }
 
 template <typename Number>
@@ -55,6 +51,13 @@ void MatrixFreeOperator<Number>::multiply(Vector &dst, const Vector &src, bool a
 }
 
 template <typename Number>
+void MatrixFreeOperator<Number>::require_symmetry() const
+{
+  require(cells().physics->is_symmetric,
+          "a matrix-free operator can be transposed only if its physics declares is_symmetric");
+}
+
+template <typename Number>
 void MatrixFreeOperator<Number>::subtract_image(Vector &b, const AffineConstraints::Closed &constraints) const
 {
   const matrix_free::SlotMap &map = *cells().space->slots;
@@ -64,10 +67,7 @@ void MatrixFreeOperator<Number>::subtract_image(Vector &b, const AffineConstrain
   const Buffer<Index> tied = matrix_free::constrained_dofs(constraints);
   Buffer<Index> in_reach = tied.clone();
   matrix_free::number_in_reach(in_reach, constraints);
-  map.ranks().require(tied.size() == map.ties.size() &&
-                          parallel_reduce(home, tied.size(),
-                                          entrywise(Differ{}, in_reach.const_data(), map.ties.dofs.data()),
-                                          Sum<int>{}) == 0,
+  map.ranks().require(internal::are_equal(in_reach, map.ties.dofs),
                       "these constraints are on other unknowns than the operator's");
 
   auto sources = Buffer<Number>::zeros(map.n_sources(), home);

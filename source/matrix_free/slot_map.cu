@@ -1,5 +1,9 @@
+#include "base/selection.h"
 #include "fe/incidence.h"
 #include "matrix_free/slot_map.h"
+
+#include <fela/base/scan_and_sort.h>
+#include <fela/lac/kernels.h>
 
 namespace fela::matrix_free
 {
@@ -55,12 +59,6 @@ struct PointToTie
   {
     source_of_dof[tied_dofs[tie]] = n_local + static_cast<Index>(tie);
   }
-};
-
-struct LookUp
-{
-  const Index *table;
-  FELA_HOST_DEVICE void operator()(Index &result, Index key) const { result = table[key]; }
 };
 } // namespace
 
@@ -119,7 +117,8 @@ SlotMap::SlotMap(const Buffer<Index> &slot_dofs, std::shared_ptr<const Partition
   parallel_for(home, ties.size(),
                PointToTie{ties.dofs.data(), static_cast<Index>(n_local()), source_of_dof.data()});
   sources = Buffer<Index>(n_slots, home);
-  parallel_for(home, n_cell_slots, entrywise(LookUp{source_of_dof.data()}, sources.data(), slot_dofs.data()));
+  LinearAlgebra::CUDAWrappers::kernel::gather(sources.data(), slot_dofs.data(), source_of_dof.const_data(),
+                                              n_cell_slots, home);
   const Buffer<Index> &masters = ties.weights.pattern->columns;
   home.copy(sources.data() + n_cell_slots, masters.data(), masters.bytes());
   home.copy(sources.data() + n_cell_slots + masters.size(), ties.dofs.data(), ties.dofs.bytes());

@@ -1,3 +1,4 @@
+#include "lac/csr_checks.h"
 #include "matrix_free/space.h"
 
 #include <fela/base/scan_and_sort.h>
@@ -52,24 +53,9 @@ struct WriteSlotDof
   }
 };
 
-struct PlaceIfOutside
-{
-  const Index *indices;
-  Offset bound;
-
-  FELA_HOST_DEVICE Offset operator()(std::size_t i) const
-  {
-    return indices[i] >= 0 && indices[i] < bound ? std::numeric_limits<Offset>::max()
-                                                 : static_cast<Offset>(i);
-  }
-};
-
 void require_below(const Buffer<Index> &indices, std::size_t bound, std::size_t per_cell, const char *role)
 {
-  const std::size_t place =
-      parallel_reduce(indices.executor(), indices.size(),
-                      PlaceIfOutside{indices.data(), static_cast<Offset>(bound)}, Min<Offset>{});
-  if (place < indices.size())
+  if (const Offset place = internal::first_outside(indices, bound); place != internal::nowhere)
     throw InvalidInput(concatenate("cell ", place / per_cell, " names ", role, ' ', indices.read(place),
                                    ", but there are ", bound));
 }
@@ -87,6 +73,17 @@ Buffer<Index> order_cells(const GivenDofs &dofs, std::size_t n_cells, int family
   return order;
 }
 
+/// A Mesh was checked too, but at fewer points, between which a cell may still fold.
+void require_untangled(const CellGeometry &geometry, const Buffer<Index> &order, const Shapes &shapes)
+{
+  if (const std::size_t place = geometry.first_tangled(shapes.points); place < order.size())
+  {
+    const Index cell = order.read(place);
+    throw TangledCell(cell,
+                      concatenate("cell ", cell, " is tangled or mirrored: its Jacobian is not positive"));
+  }
+}
+
 Space make_space(const GivenDofs &dofs, int degree, unsigned n_refinements, CellGeometry geometry,
                  Buffer<Index> order, const AffineConstraints &constraints, const Quadrature &rule)
 {
@@ -95,6 +92,7 @@ Space make_space(const GivenDofs &dofs, int degree, unsigned n_refinements, Cell
   const std::size_t n_slots = order.size() * dofs.nodes_per_cell * dofs.n_components;
   require(n_slots <= max_rows, order.size(), " cells of ", dofs.nodes_per_cell * dofs.n_components,
           " unknowns exceed the limit of ", max_rows, " in all");
+  require_untangled(geometry, order, shapes);
   Buffer<Index> slot_dofs(n_slots, order.executor());
   parallel_for(order.executor(), n_slots,
                WriteSlotDof{dofs, order.data(), static_cast<Index>(order.size()), slot_dofs.data()});
@@ -166,15 +164,8 @@ Space space_of(int dim, const MatrixFreeCells &cells, const AffineConstraints &c
   Buffer<Index> order = order_cells(given, n_cells, cells.n_refinements * dim, constraints);
   CellGeometry geometry(dim, cells.geometry_degree, Buffer<double>(cells.vertices, executor), cell_vertices,
                         order);
-  Space space = make_space(given, cells.degree, cells.n_refinements, std::move(geometry), std::move(order),
-                           constraints, rule);
-  if (const std::size_t place = space.geometry->first_tangled(space.shapes.points); place < n_cells)
-  {
-    const Index cell = space.cell_order->read(place);
-    throw TangledCell(cell,
-                      concatenate("cell ", cell, " is tangled or mirrored: its Jacobian is not positive"));
-  }
-  return space;
+  return make_space(given, cells.degree, cells.n_refinements, std::move(geometry), std::move(order),
+                    constraints, rule);
 }
 
 Space together(const AffineConstraints &constraints, FunctionRef<Space()> make)

@@ -215,6 +215,33 @@ TEST(MatrixFree, FloatServesATinyMeshFarFromTheOrigin)
   expect_laplacian<3, float>(GridTools::transform(shrink, mesh_for<3>(2)), 2, 3);
 }
 
+TEST(MatrixFree, SymmetricPhysicsHasATranspose)
+{
+  const DoFHandler dofs(mesh_for<2>(2), FESystem(FE_Q(2), 2));
+  const AffineConstraints constraints = tangled_constraints(dofs);
+  const MatrixFreeOperator A(MatrixFree<2>(dofs, constraints), physics::elasticity<2>(2.0, 1.0));
+  const Vector x = random_vector(A.m());
+  Vector y(x.size()), expected(x.size());
+  assembled(dofs, constraints, {forms::Elasticity<2>{2.0, 1.0}}).Tvmult(expected, x);
+  A.Tvmult(y, x);
+  A.Tvmult_add(y, x);
+  EXPECT_LE(largest_difference(y /= 2, expected), 1e-12 * expected.linfty_norm());
+}
+
+TEST(MatrixFree, RefusesACellThatFoldsAtItsPointsAsAssemblyDoes)
+{
+  // The Jacobian is negative for 0.2 < x < 0.4, where 4 Gauss points have one, but 3 and the nodes have none.
+  const Mesh folded = GridTools::transform(
+      [](const Coordinates &x) { return Coordinates{x[0], x[1] * (x[0] - 0.2) * (x[0] - 0.4)}; },
+      GridTools::with_second_order(GridGenerator::subdivided_hyper_cube(CellKind::quadrilateral, 1)));
+  const DoFHandler dofs(folded, FE_Q(2));
+  const AffineConstraints constraints = clamped(dofs);
+  expect_laplacian<2>(folded, 2, 3);
+  FELA_EXPECT_REFUSAL(MatrixFree<2>(dofs, constraints, gauss(4)), "cell 0 is tangled");
+  FELA_EXPECT_REFUSAL(assembled(dofs, constraints, {forms::Diffusion<2>{}}, 4),
+                      "cell 0 at (0, 0) is tangled");
+}
+
 TEST(MatrixFree, RefusesWhatDoesNotFit)
 {
   const DoFHandler dofs(mesh_for<2>(5), FE_Q(5)), other(dofs.get_mesh(), FE_Q(1));

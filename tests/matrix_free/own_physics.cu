@@ -1,4 +1,5 @@
 #include "matrix_free/comparison.h"
+#include "support/checks.h"
 
 #include <fela/matrix_free/make_physics.h>
 
@@ -52,6 +53,10 @@ TEST(OwnPhysics, EqualsItsMatrixOnCurvedCells)
   const Physics transport = make_physics<1, 3>(Transport{{1, -2, 3}});
   expect_equal(MatrixFreeOperator(MatrixFree<3>(dofs, constraints, gauss(3)), transport), reference);
   expect_equal(MatrixFreeOperator(MatrixFree<3, float>(dofs, constraints, gauss(3)), transport), reference);
+
+  const MatrixFreeOperator A(MatrixFree<3>(dofs, constraints, gauss(3)), transport);
+  Vector x(A.m()), y(A.m());
+  FELA_EXPECT_REFUSAL(A.Tvmult(y, x), "is_symmetric");
 }
 
 TEST(OwnPhysics, CellLoopAddsANonlinearResidual)

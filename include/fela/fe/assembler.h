@@ -9,8 +9,7 @@
 
 namespace fela
 {
-namespace internal
-{
+/// The settings of an Assembler.
 struct AssemblerData
 {
   /// Gauss points in each direction. Zero stands for the highest degree plus one.
@@ -19,7 +18,6 @@ struct AssemblerData
   /// Bounds the memory for a batch of element matrices; results do not depend on it. Zero lets Fela choose.
   std::size_t workspace_bytes = 0;
 };
-} // namespace internal
 
 /// Sums weak forms into matrices and right-hand sides on the device, and eliminates the constraints:
 ///
@@ -34,7 +32,7 @@ class Assembler
 public:
   using Vector = DeviceVector<double>;
   using Matrix = CUDAWrappers::SparseMatrix<double>;
-  using AdditionalData = internal::AssemblerData;
+  using AdditionalData = AssemblerData;
 
   /// It keeps what it needs of its arguments alive. Constraints must be closed.
   /// @{

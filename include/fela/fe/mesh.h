@@ -76,7 +76,7 @@ struct MeshView
     const int midpoint = n - reference_cell(cell).n_vertices();
     const double *x = midpoint < 0 ? vertices + static_cast<std::size_t>(vertices_of(cell)[n]) * dimension
                                    : midpoints + (cell * midpoints_per_cell() + midpoint) * dimension;
-    return {x[0], x[1], dimension == 3 ? x[2] : 0};
+    return internal::load_point(x, dimension);
   }
 
   /// The image of a point of the reference cell.

@@ -29,6 +29,13 @@ struct ShapeTable
   }
 };
 
+/// A cell in which a kernel met each kind of fault, or -1.
+struct IntegrationFaults
+{
+  Index tangled;
+  Index foreign_field;
+};
+
 /// What a kernel sees of an IntegrationDomain. Its items are cells or faces.
 struct PointSet
 {
@@ -43,7 +50,7 @@ struct PointSet
   const double *geometry; ///< By variant, node, part and point, so that neighbouring threads read neighbours.
   int geometry_stride;
   ShapeTable shapes[FiniteElement::max_degree + 1]; ///< By degree; that of degree 0 holds the constant 1.
-  int *met_foreign_field;
+  IntegrationFaults *faults;
 
   FELA_HOST_DEVICE Index cell(Index item) const { return faces == nullptr ? item : faces[item].cell; }
 
@@ -75,8 +82,9 @@ public:
   /// Throws InvalidInput unless a form or integrand of this dimension fits the mesh.
   void require_dimension(int dim) const;
 
-  /// Throws InvalidInput if a kernel met a field that it could not evaluate. Waits.
-  void require_known_fields();
+  /// Throws TangledCell if a kernel met a Jacobian that is not positive, and InvalidInput if it met a field
+  /// that it could not evaluate. Waits.
+  void report_faults();
 
 private:
   const double *keep(const std::vector<double> &table);
@@ -85,7 +93,7 @@ private:
   Buffer<BoundaryFace> faces;
   std::size_t item_count;
   std::vector<Buffer<double>> tables;
-  Buffer<int> met_foreign_field;
+  Buffer<IntegrationFaults> faults;
   PointSet set = {};
 };
 } // namespace fela::internal

@@ -92,6 +92,8 @@ public:
     const Tensor<2, dim> tangents = map_from_reference_cell();
     const Tensor<2, dim> cofactors = cofactor(tangents);
     const double determinant = tangents[0] * cofactors[0];
+    if (!(determinant > 0)) [[unlikely]] // the mesh was checked at fewer points
+      atomic_max(set.faults->tangled, cell);
     inverse_jacobian = (1 / determinant) * cofactors;
     JxW = determinant * set.weights[variant * set.n_points + q];
     if (set.faces != nullptr)
@@ -116,7 +118,7 @@ public:
     forms::Jet<dim, components> result = {};
     if (field.mesh_cells != set.mesh.cell_vertices || field.space.degree > set.highest_degree)
     {
-      atomic_max(*set.met_foreign_field, 1);
+      atomic_max(set.faults->foreign_field, cell);
       return result;
     }
     if (field.space.degree == 0)

@@ -18,6 +18,16 @@ enum class CellKind : std::uint8_t
 /// A position or direction, in space or in a reference cell. Entries past the dimension are zero.
 using Coordinates = std::array<double, 3>;
 
+namespace internal
+{
+/// From two or three coordinates.
+FELA_HOST_DEVICE inline Coordinates load_point(const double *x, int dimension)
+{
+  return {x[0], x[1], dimension == 3 ? x[2] : 0};
+}
+} // namespace internal
+
+/// A function at one point.
 struct ValueAndGradient
 {
   double value;

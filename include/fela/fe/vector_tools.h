@@ -108,7 +108,7 @@ auto integrate(const Mesh &mesh, const Integrand &integrand, int n_points_1d,
   const auto total = parallel_reduce(mesh.executor(), domain.n_items() * domain.points().n_points,
                                      internal::WeightedIntegrand<Integrand>{integrand, domain.points()},
                                      Sum<std::invoke_result_t<Integrand, QuadraturePoint<dim>>>{});
-  mesh.communicator().fail_together([&] { domain.require_known_fields(); });
+  mesh.communicator().fail_together([&] { domain.report_faults(); });
   return mesh.communicator().sum(total);
 }
 

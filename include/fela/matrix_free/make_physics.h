@@ -14,11 +14,16 @@
 /// - `dimension`, `n_components` and `n_coefficients`;
 /// - `flags`, the EvaluationFlags of what it reads or submits;
 /// - optionally `is_isotropic`, if turning the axes of every gradient changes nothing. Curved cells then
-///   load a third less.
+///   load a third less;
+/// - optionally `is_symmetric`, if it stays the same when u and v change places. That allows Tvmult().
 namespace fela
 {
 namespace matrix_free
 {
+template <typename Body>
+inline constexpr bool declares_symmetry = requires { requires Body::is_symmetric; };
+
+/// Runs a cell kernel as a team of one, with its scratch memory on a cache line.
 template <typename Kernel>
 struct OnHostThread
 {
@@ -111,8 +116,9 @@ private:
   }
 
   Body body;
-  CompiledPhysics compiled{Body::dimension,     Body::n_components, Body::n_coefficients,
-                           AtPoint::first_part, AtPoint::n_parts,   declares_isotropy<Body>};
+  CompiledPhysics compiled{Body::dimension,        Body::n_components, Body::n_coefficients,
+                           AtPoint::first_part,    AtPoint::n_parts,   declares_isotropy<Body>,
+                           declares_symmetry<Body>};
 };
 } // namespace matrix_free
 

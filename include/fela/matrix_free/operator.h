@@ -47,6 +47,22 @@ public:
   }
   /// @}
 
+  /// Only for a physics that declares `is_symmetric`, as the ready-made ones do. Others throw InvalidInput.
+  /// @{
+  template <typename VectorType>
+  void Tvmult(VectorType &dst, const VectorType &src) const
+  {
+    require_symmetry();
+    vmult(dst, src);
+  }
+  template <typename VectorType>
+  void Tvmult_add(VectorType &dst, const VectorType &src) const
+  {
+    require_symmetry();
+    vmult_add(dst, src);
+  }
+  /// @}
+
   /// Takes from a right-hand side what inhomogeneous constraints contribute. They must constrain the same
   /// unknowns in the same way as the operator's own, but may prescribe other values.
   template <typename VectorType>
@@ -78,6 +94,7 @@ public:
 private:
   MatrixFreeOperator(const std::shared_ptr<const matrix_free::Space> &space, const Physics &physics);
   void multiply(Vector &dst, const Vector &src, bool add) const;
+  void require_symmetry() const;
   void subtract_image(Vector &b, const AffineConstraints::Closed &constraints) const;
 
   std::unique_ptr<matrix_free::CellOperator<Number>> implementation;

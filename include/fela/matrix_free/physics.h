@@ -31,6 +31,7 @@ struct CompiledPhysics
   int first_part; ///< See Samples.
   int n_parts;
   bool is_isotropic;
+  bool is_symmetric;
   std::tuple<Kernels<float>, Kernels<double>> kernels = {};
 };
 

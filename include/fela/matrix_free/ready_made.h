@@ -10,7 +10,7 @@ struct Laplace
 {
   static constexpr int dimension = dim, n_components = components, n_coefficients = 1;
   static constexpr int flags = EvaluationFlags::gradients;
-  static constexpr bool is_isotropic = true;
+  static constexpr bool is_isotropic = true, is_symmetric = true;
 
   FELA_HOST_DEVICE void operator()(auto &phi) const
   {
@@ -23,7 +23,7 @@ struct Helmholtz
 {
   static constexpr int dimension = dim, n_components = components, n_coefficients = 2;
   static constexpr int flags = EvaluationFlags::values | EvaluationFlags::gradients;
-  static constexpr bool is_isotropic = true;
+  static constexpr bool is_isotropic = true, is_symmetric = true;
 
   FELA_HOST_DEVICE void operator()(auto &phi) const
   {
@@ -37,7 +37,7 @@ struct Mass
 {
   static constexpr int dimension = dim, n_components = components, n_coefficients = 1;
   static constexpr int flags = EvaluationFlags::values;
-  static constexpr bool is_isotropic = true;
+  static constexpr bool is_isotropic = true, is_symmetric = true;
 
   FELA_HOST_DEVICE void operator()(auto &phi) const
   {
@@ -50,6 +50,7 @@ struct Elasticity
 {
   static constexpr int dimension = dim, n_components = dim, n_coefficients = 2;
   static constexpr int flags = EvaluationFlags::gradients;
+  static constexpr bool is_symmetric = true;
 
   FELA_HOST_DEVICE void operator()(auto &phi) const
   {

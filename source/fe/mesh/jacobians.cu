@@ -1,8 +1,7 @@
 #include "fe/mesh/parts.h"
 
 #include <fela/base/parallel.h>
-
-#include <boost/math/quadrature/gauss.hpp>
+#include <fela/fe/quadrature.h>
 
 namespace fela
 {
@@ -27,24 +26,13 @@ struct Samples
   }
 };
 
-/// Three Gauss points along each axis, collapsed onto a simplex, integrate every Jacobian of order 2 exactly.
+/// Three Gauss points along each axis integrate every Jacobian of order 2 exactly.
 Samples gauss_points(ReferenceCell reference, int order)
 {
-  using Gauss = boost::math::quadrature::gauss<double, 3>;
+  const Quadrature rule = QGauss(reference, 3);
   Samples samples;
-  for (int point = 0; point < (reference.dimension() == 2 ? 9 : 27); ++point)
-  {
-    Coordinates at = {};
-    double weight = 1;
-    for (int d = 0, digits = point; d < reference.dimension(); ++d, digits /= 3)
-    {
-      const int side = digits % 3 - 1;
-      const double length = reference.is_simplex() ? 1 - at[0] - at[1] : 1;
-      at[d] = length * (1 + side * Gauss::abscissa()[1]) / 2;
-      weight *= length * Gauss::weights()[std::abs(side)] / 2;
-    }
-    samples.add(reference, order, at, weight);
-  }
+  for (std::size_t q = 0; q < rule.size(); ++q)
+    samples.add(reference, order, rule.points[q], rule.weights[q]);
   return samples;
 }
 
@@ -67,10 +55,10 @@ Buffer<ByKind<Samples>> tabulate(const Mesh::Arrays &mesh, Samples (*choose)(Ref
   return upload_one(ByKind<Samples>::make(mesh.view().dimension, make), mesh.vertices.executor());
 }
 
-class CellGeometry
+class CellMap
 {
 public:
-  FELA_HOST_DEVICE CellGeometry(const MeshView &mesh, std::size_t cell)
+  FELA_HOST_DEVICE CellMap(const MeshView &mesh, std::size_t cell)
       : n_nodes(mesh.reference_cell(cell).n_nodes(mesh.order)), is_planar(mesh.dimension == 2)
   {
     const Coordinates origin = mesh.node(cell, 0);
@@ -121,7 +109,7 @@ struct CellVolume
 
   FELA_HOST_DEVICE double operator()(std::size_t cell) const
   {
-    const CellGeometry geometry(mesh, cell);
+    const CellMap geometry(mesh, cell);
     const Samples &rule = (*rules)[mesh.reference_cell(cell)];
     double volume = 0;
     for (int q = 0; q < rule.size; ++q)
@@ -163,7 +151,7 @@ struct FindOrientation
   /// The Jacobian may vanish at a corner, as it does at a straight angle: no quadrature point lies there.
   FELA_HOST_DEVICE Orientation by_signs(std::size_t cell) const
   {
-    const CellGeometry geometry(mesh, cell);
+    const CellMap geometry(mesh, cell);
     const Samples &samples = (*points)[mesh.reference_cell(cell)];
     bool is_positive = false;
     bool is_negative = false;

@@ -13,8 +13,7 @@ struct BoxOfVertex
 
   FELA_HOST_DEVICE Box operator()(std::size_t vertex) const
   {
-    const double *x = mesh.vertices + vertex * mesh.dimension;
-    const Coordinates point = {x[0], x[1], mesh.dimension == 3 ? x[2] : 0};
+    const Coordinates point = load_point(mesh.vertices + vertex * mesh.dimension, mesh.dimension);
     return {point, point};
   }
 };

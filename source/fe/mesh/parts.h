@@ -43,7 +43,7 @@ FELA_HOST_DEVICE inline void store_point(const Coordinates &point, int dimension
 }
 
 /// The second-order node at a position.
-constexpr int node_at(ReferenceCell reference, const Coordinates &position)
+FELA_HOST_DEVICE constexpr int node_at(ReferenceCell reference, const Coordinates &position)
 {
   int n = 0;
   while (reference.node(n) != position)

@@ -71,14 +71,14 @@ struct Midpoints
   MeshView mesh;
   int per_cell;
   Index n_old_vertices;
-  const Index *owners; ///< For each slot, the slot that owns its midpoint, or -1 if it has none.
-  const Index *ranks;  ///< For each slot, the owners before it.
+  const Index *owners;          ///< For each slot, the slot that owns its midpoint, or -1 if it has none.
+  const Index *n_owners_before; ///< For each slot.
 
   FELA_HOST_DEVICE Index vertex(std::size_t cell, int node) const
   {
     const int midpoint = node - mesh.reference_cell(cell).n_vertices();
     return midpoint < 0 ? mesh.vertices_of(cell)[node]
-                        : n_old_vertices + ranks[owners[cell * per_cell + midpoint]];
+                        : n_old_vertices + n_owners_before[owners[cell * per_cell + midpoint]];
   }
 };
 
@@ -212,21 +212,22 @@ Mesh::Arrays split_cells(const Mesh &mesh)
   const int per_cell = reference.n_nodes(2) - reference.n_vertices();
   const std::size_t n_slots = mesh.n_cells() * per_cell;
   Buffer<Index> owners(n_slots, executor);
-  auto ranks = Buffer<Index>::zeros(n_slots + 1, executor);
+  auto n_owners_before = Buffer<Index>::zeros(n_slots + 1, executor);
   {
     const MidpointEntities entities = {mesh.view()};
     const EntityTable table = tabulate_entities(mesh.arrays(), per_cell, entities);
     parallel_for(executor, n_slots,
-                 FindOwners{entities, table.view(), per_cell, owners.data(), ranks.data()});
+                 FindOwners{entities, table.view(), per_cell, owners.data(), n_owners_before.data()});
   }
-  counts_to_starts(ranks);
+  counts_to_starts(n_owners_before);
   const Midpoints midpoints = {mesh.view(), per_cell, static_cast<Index>(mesh.n_vertices()), owners.data(),
-                               ranks.data()};
+                               n_owners_before.data()};
 
   const std::size_t n_cells = mesh.n_cells() << mesh.dimension();
   Mesh::Arrays fine = without_arrays(mesh);
   fine.coarser = std::make_shared<const Mesh>(mesh);
-  fine.vertices = Buffer<double>((mesh.n_vertices() + ranks.read(n_slots)) * mesh.dimension(), executor);
+  fine.vertices =
+      Buffer<double>((mesh.n_vertices() + n_owners_before.read(n_slots)) * mesh.dimension(), executor);
   fine.cell_vertices = Buffer<Index>(n_cells * reference.n_vertices(), executor);
   fine.midpoints = Buffer<double>(mesh.arrays().midpoints.size() << mesh.dimension(), executor);
   fine.material_ids = Buffer<int>(n_cells, executor);

@@ -24,8 +24,7 @@ Buffer<double> images(const PointMap &function, const Buffer<double> &points, in
   std::vector<double> coordinates = points.to_host();
   for (std::size_t k = 0; k < coordinates.size() / dimension; ++k)
   {
-    Coordinates point = {};
-    std::copy_n(&coordinates[k * dimension], dimension, point.begin());
+    const Coordinates point = internal::load_point(&coordinates[k * dimension], dimension);
     const Coordinates image = function(point);
     for (int d = 0; d < dimension; ++d)
       require(std::isfinite(image[d]), "the image of (", point[0], ", ", point[1], ", ", point[2],
