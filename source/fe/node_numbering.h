@@ -12,8 +12,8 @@ struct LocalNode
   int weight_sum = 0;   ///< Zero past the last node of a triangle among quadrilaterals.
   int vertex = -1;      ///< That it lies at, if any.
   unsigned on_face = 0; ///< A bit for each face.
-  std::array<double, ReferenceCell::max_nodes> geometry_weights =
-      {}; ///< Of the mesh's nodes in its position.
+  /// The share of each of the mesh's nodes in its position.
+  std::array<double, ReferenceCell::max_nodes> geometry_weights = {};
 };
 
 /// By kind of cell and node, with as many nodes for each kind as the first has.

@@ -6,8 +6,8 @@
 #include <limits>
 
 /// The Lanczos process for a symmetric matrix A and a positive definite preconditioner M. It builds a
-/// tridiagonal matrix, whose eigenvalues approach those of M A, from vectors u that are orthogonal in u · M
-/// u.
+/// tridiagonal matrix, whose eigenvalues approach those of M A, from vectors u that are orthogonal in the
+/// product u · M u.
 namespace fela::internal
 {
 struct LanczosScalars

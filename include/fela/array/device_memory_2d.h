@@ -48,7 +48,7 @@ class DeviceMemory2D
 public:
   DeviceMemory2D() = default;
 
-  /// Uninitialised.
+  /// `rows` x `columns` uninitialised elements.
   DeviceMemory2D(std::size_t rows, std::size_t columns, const Executor &executor = default_executor())
       : bytes(rows, columns, sizeof(T), executor)
   {}
@@ -64,11 +64,10 @@ public:
   T *data() { return reinterpret_cast<T *>(bytes.memory.data()); }
   const T *data() const { return reinterpret_cast<const T *>(bytes.memory.data()); }
 
-  /// Bytes from one row to the next, and bytes of a row's elements.
-  std::size_t pitch() const { return bytes.pitch; }
-  std::size_t width() const { return bytes.columns * sizeof(T); }
+  std::size_t pitch() const { return bytes.pitch; }               ///< Bytes from one row to the next.
+  std::size_t width() const { return bytes.columns * sizeof(T); } ///< Bytes of a row's elements.
 
-  std::size_t height() const { return bytes.rows; }
+  std::size_t height() const { return bytes.rows; } ///< Rows.
 
   /// Rows and columns.
   std::array<std::size_t, 2> dims() const { return {bytes.rows, bytes.columns}; }
@@ -76,17 +75,24 @@ public:
   bool empty() const { return bytes.memory.empty(); }
   const Executor &executor() const { return bytes.memory.executor(); }
 
+  /// The elements by row and column, for a kernel.
+  /// @{
   View<T, 2> view() { return {data(), dims(), strides()}; }
   View<const T, 2> view() const { return {data(), dims(), strides()}; }
+  /// @}
 
-  /// On the host, rows follow each other without padding. Its memory may be reused when the call returns.
+  /// Copies all elements or a part. On the host, rows follow each other without padding. Its memory may be
+  /// reused when the call returns.
+  /// @{
   void copy_from_host(std::span<const T> host) { copy_from_host(host, whole()); }
   void copy_from_host(std::span<const T> host, const Rectangle &part)
   {
     bytes.upload(std::as_bytes(host), part);
   }
+  /// @}
 
-  /// These wait.
+  /// The other way. These wait.
+  /// @{
   void copy_to_host(std::span<T> host) const { copy_to_host(host, whole()); }
   void copy_to_host(std::span<T> host, const Rectangle &part) const
   {
@@ -99,6 +105,7 @@ public:
     copy_to_host(values);
     return values;
   }
+  /// @}
 
 private:
   Rectangle whole() const { return {0, 0, bytes.rows, bytes.columns}; }

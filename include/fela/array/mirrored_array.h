@@ -52,6 +52,7 @@ public:
   MirroredArray() = default;
 
   /// Zeros on both sides.
+  /// @{
   explicit MirroredArray(std::size_t n, const Executor &executor = default_executor())
     requires(rank == 1)
   {
@@ -63,6 +64,7 @@ public:
   {
     allocate({rows, columns}, executor);
   }
+  /// @}
 
   /// The host's values, on both sides.
   explicit MirroredArray(std::span<const T> values, const Executor &executor = default_executor())
@@ -73,6 +75,7 @@ public:
     put();
   }
 
+  /// The same from rows, which must be equally long.
   explicit MirroredArray(const std::vector<std::vector<T>> &rows,
                          const Executor &executor = default_executor())
     requires(rank == 2)
@@ -101,8 +104,8 @@ public:
     std::swap(extents, other.extents);
   }
 
-  const Extents &dims() const { return extents; }
-  std::size_t size() const { return host_view().size(); }
+  const Extents &dims() const { return extents; }         ///< The extent of each dimension.
+  std::size_t size() const { return host_view().size(); } ///< All elements.
   const Executor &executor() const { return mirror ? mirror->executor() : default_executor(); }
   MirrorCopies copies() const { return mirror ? mirror->copies() : MirrorCopies{}; }
 
@@ -113,8 +116,9 @@ public:
   View<T, rank> device_view() { return view_of(Side::device); }
   View<const T, rank> device_view() const { return view_of(Side::device); }
 
-  /// Always copy, to the device and to the host, and wait for it.
+  /// Copies to the device, whichever side is newer, and waits.
   void put() { copy_to(Side::device); }
+  /// The same to the host.
   void get() { copy_to(Side::host); }
   /// @}
 
@@ -134,6 +138,7 @@ public:
     return std::vector<T>(values.data(), values.data() + values.size());
   }
 
+  /// The same, with a vector for each row.
   std::vector<std::vector<T>> to_rows() const
     requires(rank == 2)
   {

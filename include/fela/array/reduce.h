@@ -9,10 +9,13 @@
 #include <optional>
 #include <type_traits>
 
+/// @file
 /// Reductions of views in an executor's memory; see doc/arrays.md. The elements are float, double,
 /// std::uint8_t, or integers of 32 or 64 bits. Where `nan` is given, it stands in for every NaN.
+
 namespace fela
 {
+/// What reduce() makes of the elements.
 enum class Reduction : std::uint8_t
 {
   sum,
@@ -93,6 +96,7 @@ std::size_t count_lines(const AnyView &input, int dimension);
 template <Reduction reduction, typename T>
 using ReductionResult = decltype(internal::zero_result<reduction, std::remove_const_t<T>>());
 
+/// A value that stands in for every NaN, or none to leave them.
 template <typename T>
 using NanReplacement = std::optional<std::remove_const_t<T>>;
 
@@ -137,6 +141,7 @@ auto reduce_all(const Executor &executor, const View<T, rank> &src, NanReplaceme
   return static_cast<std::conditional_t<internal::gives_flag<reduction>, bool, decltype(result)>>(result);
 }
 
+/// A minimum or maximum, and its place.
 template <typename T, int rank>
 struct Extreme
 {

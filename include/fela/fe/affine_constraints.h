@@ -27,6 +27,7 @@ public:
   using Matrix = CUDAWrappers::SparseMatrix<double>;
   using Entries = std::vector<std::pair<Offset, double>>;
 
+  /// One constraint: its pairs (j, c_ij), and g_i.
   struct Line
   {
     Entries entries;
@@ -57,21 +58,28 @@ public:
     bool has_entries() const { return refers_to_others; }
     /// @}
 
-    void set_zero(Vector &x) const;
+    void set_zero(Vector &x) const; ///< Of the constrained entries.
     void expand(Vector &x) const;   ///< x = C x, from the owned entries.
     void condense(Vector &b) const; ///< b = Cᵀ b, with the ghosts added to their owners and zeroed.
   };
 
+  /// No constraints yet. A plain number of unknowns means one process.
+  /// @{
   explicit AffineConstraints(std::size_t n_dofs, const Executor &executor = default_executor());
   explicit AffineConstraints(const DoFHandler &dofs) : AffineConstraints(dofs.partitioner()) {}
   explicit AffineConstraints(std::shared_ptr<const Partitioner> unknowns);
+  /// @}
 
   /// @name One constraint at a time, on the host. These take precedence over prescribe().
   /// @{
+  /// The whole constraint at once. Throws InvalidInput if the unknown has one.
   void add_constraint(Offset dof, const Entries &entries, double inhomogeneity = 0);
+  /// Constrains an unknown to zero, until the next two functions add to that.
   void add_line(Offset dof);
+  /// Adds the term `weight` x_other. A repeat with the same weight is ignored.
   void add_entry(Offset dof, Offset other, double weight);
-  void set_inhomogeneity(Offset dof, double value);
+  void set_inhomogeneity(Offset dof, double value); ///< Sets g_i.
+  /// Whether this rank has added a constraint for the unknown.
   bool has_line(Offset dof) const { return lines.contains(dof); }
   /// @}
 
@@ -83,8 +91,8 @@ public:
   void close();
 
   const std::shared_ptr<const Partitioner> &partitioner() const { return layout; }
-  types::global_dof_index n_dofs() const { return layout->size(); }
-  std::size_t n_local_dofs() const { return layout->n_local_indices(); }
+  types::global_dof_index n_dofs() const { return layout->size(); }      ///< Of all ranks.
+  std::size_t n_local_dofs() const { return layout->n_local_indices(); } ///< With the ghosts.
   const Executor &executor() const { return layout->executor(); }
 
   /// @name After close()
@@ -102,6 +110,7 @@ public:
   void distribute(Vector &x) const;
   void distribute(DistributedVector<double> &x) const;
 
+  /// Zeroes the constrained entries.
   void set_zero(Vector &x) const { closed()->set_zero(x); }
   void set_zero(DistributedVector<double> &x) const;
 

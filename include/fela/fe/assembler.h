@@ -60,6 +60,7 @@ public:
   /// prescribed values contribute. A matrix from an earlier call gets its new values in place; any other is
   /// replaced. The vector is resized if need be, and must not be one that a term reads.
   void assemble(Matrix &A, Vector &b, const std::vector<Term> &terms);
+  /// The matrix alone.
   void assemble(Matrix &A, const std::vector<Term> &terms);
 
   /// Without a matrix, prescribed values contribute nothing, as suits the residual of Newton's method.

@@ -15,7 +15,7 @@ public:
   ComponentMask() = default;
   ComponentMask(std::initializer_list<bool> list) : flags(list) {}
 
-  /// Throws InvalidInput if it has flags for another number of components.
+  /// The selected components, ascending. Throws InvalidInput if it has flags for another number of them.
   std::vector<int> selected(int n_components) const;
 
 private:

@@ -34,6 +34,7 @@ struct DoFView
 class DoFHandler
 {
 public:
+  /// Numbers the unknowns. It keeps the mesh alive.
   DoFHandler(const Mesh &mesh, const FiniteElement &element);
 
   const Mesh &get_mesh() const { return shared->mesh; }
@@ -41,10 +42,14 @@ public:
   const Executor &executor() const { return get_mesh().executor(); }
 
   int n_components() const { return get_fe().n_components; }
+  /// Of the quadrilaterals, if triangles are mixed in.
   int nodes_per_cell() const { return shared->nodes_per_cell; }
   int dofs_per_cell() const { return nodes_per_cell() * n_components(); }
+  /// On this rank, with the ghosts.
+  /// @{
   std::size_t n_nodes() const { return support_points().size() / get_mesh().dimension(); }
   std::size_t n_local_dofs() const { return n_nodes() * n_components(); }
+  /// @}
 
   /// Of all ranks.
   types::global_dof_index n_dofs() const { return partitioner()->size(); }
@@ -54,6 +59,7 @@ public:
   std::size_t n_locally_owned_dofs() const { return partitioner()->locally_owned_size(); }
   IndexSet locally_owned_dofs() const { return partitioner()->locally_owned_range(); }
 
+  /// nodes_per_cell() local nodes for each cell in turn; see DoFView::nodes_of().
   const Buffer<Index> &cell_nodes() const { return shared->cell_nodes; }
   DoFView view() const { return {get_fe().degree, n_components(), nodes_per_cell(), cell_nodes().data()}; }
 

@@ -20,13 +20,15 @@ struct FiniteElement
 
 /// @name deal.II's names for them
 /// @{
+/// A scalar element.
 constexpr FiniteElement FE_Q(int degree)
 {
   return {degree};
 }
 
-inline constexpr auto &FE_SimplexP = FE_Q;
+inline constexpr auto &FE_SimplexP = FE_Q; ///< The same, since the mesh decides.
 
+/// A vector-valued element.
 constexpr FiniteElement FESystem(const FiniteElement &base, int copies)
 {
   return {base.degree, base.n_components * copies};
@@ -41,6 +43,7 @@ public:
   /// A node's place in the lattice: from 0 to the degree in each direction.
   using Place = std::array<int, 3>;
 
+  /// Throws InvalidInput for a degree that is not from 1 to highest_degree().
   LagrangeBasis(ReferenceCell reference_cell, int polynomial_degree);
 
   static int highest_degree(ReferenceCell reference_cell)
@@ -54,11 +57,13 @@ public:
   /// The node at a place, or -1.
   int node_at(const Place &place) const;
 
+  /// Where a node lies in the reference cell.
   Coordinates unit_support_point(int node) const;
 
   /// Integers in proportion to each vertex's share in the place. Cells that share the node agree on them.
   std::array<int, ReferenceCell::max_vertices> vertex_weights(int node) const;
 
+  /// Faces are numbered as in ReferenceCell.
   bool is_on_face(int node, int face) const;
 
   /// All shape functions at one point.

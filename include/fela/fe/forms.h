@@ -15,6 +15,7 @@ public:
   Coefficient(const PerComponent<components> &value) : constant(value) {}
   Coefficient(const Field<components> &function) : field(function) {}
 
+  /// From `components` values for each cell in turn.
   static Coefficient per_cell(const Mesh &mesh, const DeviceVector<double> &values)
   {
     values.require_layout(mesh.n_cells() * components, mesh.executor(), "the vector of cell values");
@@ -24,6 +25,7 @@ public:
     return piecewise_constant;
   }
 
+  /// The value at a point.
   template <int dim>
   FELA_HOST_DEVICE PerComponent<components> operator()(const QuadraturePoint<dim> &q) const
   {
@@ -87,6 +89,7 @@ struct Elasticity
   Coefficient<> lambda;
   Coefficient<> mu;
 
+  /// From Young's modulus and Poisson's ratio, instead of Lamé's parameters.
   static Elasticity from_young_and_poisson(double E, double nu)
   {
     require(E > 0 && nu > -1 && nu < 0.5, "no material has Young's modulus ", E, " and Poisson's ratio ", nu);

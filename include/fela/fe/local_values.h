@@ -2,8 +2,10 @@
 
 #include <fela/lac/distributed/vector.h>
 
+/// @file
 /// Kernels work on a rank's local values: those that it owns, and then its ghosts. These functions pass
 /// between such arrays and distributed vectors, whose own ghosts may be others. They are collective.
+
 namespace fela::internal
 {
 template <typename T>

@@ -50,21 +50,24 @@ struct MeshView
   CellKind kind; ///< Of every cell; quadrilateral if triangles are mixed in.
   bool mixed;
   const double *vertices; ///< `dimension` coordinates each.
-  const Index
-      *cell_vertices; ///< As many for each cell as `kind` has. A triangle among quadrilaterals ends in -1.
+  /// As many for each cell as `kind` has. A triangle among quadrilaterals ends in -1.
+  const Index *cell_vertices;
   const double *midpoints; ///< At order 2, each cell's own copy of its further nodes, as many as `kind` has.
   const int *material_ids;
 
+  /// A cell's part of `cell_vertices`.
   FELA_HOST_DEVICE const Index *vertices_of(std::size_t cell) const
   {
     return cell_vertices + cell * ReferenceCell{kind}.n_vertices();
   }
 
+  /// A cell's own kind, also in a mixed mesh.
   FELA_HOST_DEVICE ReferenceCell reference_cell(std::size_t cell) const
   {
     return {mixed && vertices_of(cell)[3] < 0 ? CellKind::triangle : kind};
   }
 
+  /// The nodes besides the vertices: none at order 1.
   FELA_HOST_DEVICE int midpoints_per_cell() const
   {
     return ReferenceCell{kind}.n_nodes(order) - ReferenceCell{kind}.n_vertices();
@@ -154,13 +157,14 @@ public:
   /// Takes the arrays on trust.
   explicit Mesh(Arrays valid) : shared(std::make_shared<const Arrays>(std::move(valid))) {}
 
-  int dimension() const { return reference_cell().dimension(); }
-  int order() const { return shared->order; }
-  std::size_t n_cells() const { return shared->material_ids.size(); }
-  std::size_t n_vertices() const { return shared->vertices.size() / dimension(); }
+  int dimension() const { return reference_cell().dimension(); }      ///< 2 or 3.
+  int order() const { return shared->order; }                         ///< Of the geometry: 1 or 2.
+  std::size_t n_cells() const { return shared->material_ids.size(); } ///< On this rank.
+  std::size_t n_vertices() const { return shared->vertices.size() / dimension(); } ///< Likewise.
   const Executor &executor() const { return shared->vertices.executor(); }
 
   const Communicator &communicator() const { return shared->sharing.communicator; }
+  /// On all ranks together.
   std::size_t n_global_cells() const
   {
     return communicator().size() == 1 ? n_cells() : shared->sharing.n_global_cells;
@@ -168,7 +172,7 @@ public:
 
   /// Of every cell; the quadrilateral if is_mixed().
   ReferenceCell reference_cell() const { return {shared->kind}; }
-  bool is_mixed() const { return shared->mixed; }
+  bool is_mixed() const { return shared->mixed; } ///< Triangles among quadrilaterals.
 
   /// Each cell's kind, on the host. Waits.
   std::vector<CellKind> cell_kinds() const;
@@ -184,8 +188,10 @@ public:
   std::set<int> boundary_ids() const;
 
   /// The id of a named group. An unknown name is an error that lists the known ones.
+  /// @{
   int boundary_id(const std::string &name) const;
   int material_id(const std::string &name) const;
+  /// @}
 
   /// The mesh that this one was refined from, or null. Cell c here is child c % 2^dimension of cell c /
   /// 2^dimension there. Child i of a quadrilateral or hexahedron touches its parent's vertex i and has its
@@ -207,6 +213,6 @@ class TangledCell : public InvalidInput
 {
 public:
   TangledCell(std::size_t index, const std::string &message) : InvalidInput(message), cell(index) {}
-  std::size_t cell;
+  std::size_t cell; ///< Its number.
 };
 } // namespace fela

@@ -6,8 +6,10 @@
 #include <optional>
 #include <vector>
 
+/// @file
 /// Quadrature points on many cells or faces, with the shape functions there. Tables have one variant for each
 /// kind of cell in the mesh, and on faces one for each face of each kind.
+
 namespace fela::internal
 {
 /// At each point the parts of all shape functions: their values, then their derivatives by each reference

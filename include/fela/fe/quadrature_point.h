@@ -11,6 +11,7 @@ namespace fela
 /// The parts of a function at one point that a weak form takes and returns. It pays only for those it names.
 namespace forms
 {
+/// The value alone.
 template <int dim, int components = 1>
 struct Value
 {
@@ -18,7 +19,7 @@ struct Value
   PerComponent<components> value;
 };
 
-/// Row c of a vector-valued function's gradient is the gradient of component c.
+/// The gradient alone. Row c of a vector-valued function's is the gradient of component c.
 template <int dim, int components = 1>
 struct Gradient
 {
@@ -26,7 +27,7 @@ struct Gradient
   PerComponent<components, Tensor<1, dim>> gradient;
 };
 
-/// Both.
+/// The value and the gradient.
 template <int dim, int components = 1>
 struct Jet
 {
@@ -43,6 +44,7 @@ struct Field
 {
   Field() = default;
 
+  /// All of the element's components.
   Field(const DoFHandler &dofs, const DeviceVector<double> &vector) : Field(dofs, vector, 0)
   {
     require(dofs.n_components() == components, "a field of ", components,
@@ -105,7 +107,7 @@ public:
     }
   }
 
-  FELA_HOST_DEVICE int material_id() const { return set.mesh.material_ids[cell]; }
+  FELA_HOST_DEVICE int material_id() const { return set.mesh.material_ids[cell]; } ///< Of the cell.
 
   /// Of the test functions.
   FELA_HOST_DEVICE int degree() const { return set.test_degree; }

@@ -6,6 +6,7 @@
 
 namespace fela
 {
+/// The shape of a cell or face.
 enum class CellKind : std::uint8_t
 {
   line,
@@ -52,6 +53,7 @@ struct ReferenceCell
   FELA_HOST_DEVICE constexpr int n_edges() const { return by_kind(1, 3, 4, 6, 12); }
   FELA_HOST_DEVICE constexpr int n_faces() const { return by_kind(2, 3, 4, 4, 6); }
   FELA_HOST_DEVICE constexpr int n_face_vertices() const { return by_kind(1, 2, 2, 3, 4); }
+  /// Of a geometry of order 1 or 2.
   FELA_HOST_DEVICE constexpr int n_nodes(int order) const
   {
     return order == 1 ? n_vertices() : by_kind(3, 6, 9, 10, 27);
@@ -74,10 +76,10 @@ struct ReferenceCell
         by_kind(CellKind::line, CellKind::line, CellKind::line, CellKind::triangle, CellKind::quadrilateral)};
   }
 
-  /// End 0 or 1 of an edge. Here and below the tables have one size, or g++ warns of paths that are never
-  /// taken.
+  /// End 0 or 1 of an edge.
   FELA_HOST_DEVICE constexpr int edge_vertex(int edge, int end) const
   {
+    // Here and below the tables have one size, or g++ warns of paths that are never taken.
     constexpr std::int8_t simplex[12][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
     constexpr std::int8_t cube[12][2] = {{0, 2}, {1, 3}, {0, 1}, {2, 3}, {4, 6}, {5, 7},
                                          {4, 5}, {6, 7}, {0, 4}, {1, 5}, {2, 6}, {3, 7}};
@@ -95,6 +97,7 @@ struct ReferenceCell
     return is_simplex() ? simplex[face][i] : cube[face][i];
   }
 
+  /// Where a vertex lies.
   FELA_HOST_DEVICE constexpr Coordinates vertex(int v) const
   {
     const int bits = is_simplex() ? (1 << v) >> 1 : v;

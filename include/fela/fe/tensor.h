@@ -58,9 +58,11 @@ template <int rank, int dim, typename Number = double>
   requires(rank == 1 || rank == 2)
 using Tensor = SmallVector<dim, std::conditional_t<rank == 1, Number, SmallVector<dim, Number>>>;
 
+/// m rows of n numbers.
 template <int m, int n, typename Number>
 using SmallMatrix = SmallVector<m, SmallVector<n, Number>>;
 
+/// A position in `dim` dimensions.
 template <int dim>
 using Point = SmallVector<dim>;
 
@@ -79,6 +81,7 @@ FELA_HOST_DEVICE auto &component(Values &values, [[maybe_unused]] int c)
 }
 
 /// The sum of the products of all entries.
+/// @{
 FELA_HOST_DEVICE inline double scalar_product(double a, double b)
 {
   return a * b;
@@ -98,14 +101,16 @@ FELA_HOST_DEVICE auto scalar_product(const SmallVector<n, Entry> &a, const Small
     sum += term(i);
   return sum;
 }
+/// @}
 
+/// The sum of the squares of all entries.
 template <typename T>
 FELA_HOST_DEVICE auto norm_square(const T &a)
 {
   return scalar_product(a, a);
 }
 
-/// The dot product, and a matrix times a vector.
+/// The dot product.
 template <int n, typename Number>
   requires(!requires { typename Number::Scalar; })
 FELA_HOST_DEVICE Number operator*(const SmallVector<n, Number> &a, const SmallVector<n, Number> &b)
@@ -113,6 +118,7 @@ FELA_HOST_DEVICE Number operator*(const SmallVector<n, Number> &a, const SmallVe
   return scalar_product(a, b);
 }
 
+/// A matrix times a vector.
 template <int m, int n, typename Number>
 FELA_HOST_DEVICE SmallVector<m, Number> operator*(const SmallMatrix<m, n, Number> &A,
                                                   const SmallVector<n, Number> &v)
@@ -123,6 +129,7 @@ FELA_HOST_DEVICE SmallVector<m, Number> operator*(const SmallMatrix<m, n, Number
   return product;
 }
 
+/// Aᵀ.
 template <int dim, typename Number>
 FELA_HOST_DEVICE Tensor<2, dim, Number> transpose(const SmallMatrix<dim, dim, Number> &A)
 {
@@ -133,6 +140,7 @@ FELA_HOST_DEVICE Tensor<2, dim, Number> transpose(const SmallMatrix<dim, dim, Nu
   return result;
 }
 
+/// The sum of the diagonal.
 template <int dim, typename Number>
 FELA_HOST_DEVICE Number trace(const SmallMatrix<dim, dim, Number> &A)
 {
@@ -142,6 +150,7 @@ FELA_HOST_DEVICE Number trace(const SmallMatrix<dim, dim, Number> &A)
   return sum;
 }
 
+/// a × b.
 template <typename Number = double>
 FELA_HOST_DEVICE SmallVector<3, Number> cross_product_3d(const SmallVector<3, Number> &a,
                                                          const SmallVector<3, Number> &b)
@@ -150,6 +159,7 @@ FELA_HOST_DEVICE SmallVector<3, Number> cross_product_3d(const SmallVector<3, Nu
 }
 
 /// The determinant times the transposed inverse.
+/// @{
 template <typename Number>
 FELA_HOST_DEVICE Tensor<2, 2, Number> cofactor(const SmallMatrix<2, 2, Number> &A)
 {
@@ -161,4 +171,5 @@ FELA_HOST_DEVICE Tensor<2, 3, Number> cofactor(const SmallMatrix<3, 3, Number> &
 {
   return {{cross_product_3d(A[1], A[2]), cross_product_3d(A[2], A[0]), cross_product_3d(A[0], A[1])}};
 }
+/// @}
 } // namespace fela

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+/// @file
 /// A weak form is a function object that is called with a QuadraturePoint.
 ///
 /// A linear form ∫ f v + g · ∇v returns f as a forms::Value, g as a forms::Gradient, or both as a forms::Jet.
@@ -16,8 +17,10 @@
 ///       return [a = 1 + q.position[0]](const Gradient<3> &u) { return Gradient<3>{a * u.gradient}; };
 ///     }
 ///
-/// One that stays the same when u and v change places may say so with `static constexpr bool is_symmetric =
-/// true`, which saves the host work.
+/// One that stays the same when u and v change places may say so, which saves the host work:
+///
+///     static constexpr bool is_symmetric = true;
+
 namespace fela
 {
 namespace internal
@@ -159,6 +162,7 @@ struct Term
 {
   Term() = default;
 
+  /// The integral of a form over the cells. The form is copied.
   template <typename Form>
     requires requires { &Form::operator(); }
   Term(const Form &form)

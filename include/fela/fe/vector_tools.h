@@ -6,9 +6,11 @@
 #include <cmath>
 #include <optional>
 
+/// @file
 /// From functions to vectors, and from vectors to numbers. The templates launch kernels; a function that they
 /// take is an object with a FELA_HOST_DEVICE call on a Point<dim>. On a distributed mesh all are collective,
 /// and integrals are over the cells of all ranks.
+
 namespace fela
 {
 namespace internal
@@ -73,6 +75,7 @@ struct SquaredErrors
 namespace VectorTools
 {
 /// Gives each node the function's value: a double, or a Tensor<1, n> for n components. Resizes the vector.
+/// @{
 template <typename Function>
 void interpolate(const DoFHandler &dofs, const Function &function, DeviceVector<double> &values)
 {
@@ -91,10 +94,13 @@ void interpolate(const DoFHandler &dofs, const Function &function, DistributedVe
   interpolate(dofs, function, local);
   internal::assign_owned(values, local, dofs.partitioner());
 }
+/// @}
 
-/// The same for plain g++: the function runs on the calling thread.
+/// As interpolate(), for plain g++: the function runs on the calling thread.
+/// @{
 void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DeviceVector<double> &values);
 void interpolate_on_host(const DoFHandler &dofs, HostFunction function, DistributedVector<double> &values);
+/// @}
 
 /// The integral over the cells, or over a part of the boundary, of what the integrand returns for a
 /// QuadraturePoint: a double or a Tensor. Waits.
@@ -112,15 +118,17 @@ auto integrate(const Mesh &mesh, const Integrand &integrand, int n_points_1d,
   return mesh.communicator().sum(total);
 }
 
+/// The norms of a function u.
 struct Norms
 {
-  double L2_norm;
-  double H1_seminorm;
+  double L2_norm;     ///< √∫ |u|²
+  double H1_seminorm; ///< √∫ |∇u|²
 
   double H1_norm() const { return std::hypot(L2_norm, H1_seminorm); }
 };
 
 /// The norms of the difference from a function that returns a forms::Jet, by degree + 2 Gauss points.
+/// @{
 template <typename Exact>
 Norms integrate_difference(const DoFHandler &dofs, const DeviceVector<double> &u, const Exact &exact)
 {
@@ -136,6 +144,7 @@ Norms integrate_difference(const DoFHandler &dofs, const DistributedVector<doubl
   return integrate_difference(dofs, internal::local_values(u, *dofs.partitioner(), "the field's vector"),
                               exact);
 }
+/// @}
 
 /// @name Of a finite-element function itself; plain g++ is enough
 /// @{

@@ -2,9 +2,11 @@
 
 #include <fela/base/parallel.h>
 
+/// @file
 /// Loops that are bound by arithmetic. On x86-64 their host code is compiled twice, once with AVX2 and fused
 /// multiply-adds, and the processor that runs them chooses; so a build is not tied to the machine that made
 /// it.
+
 namespace fela::internal
 {
 template <typename Body>

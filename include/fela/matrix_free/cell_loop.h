@@ -6,10 +6,13 @@
 
 #include <span>
 
+/// @file
 /// What a compiled physics is given to work on. A slot is one component of one node of one cell; slots are
 /// numbered by component, then cell, then node. The pointers lead into the executor's memory.
+
 namespace fela::matrix_free
 {
+/// For exponents up to 3.
 FELA_HOST_DEVICE constexpr int power(int base, int exponent)
 {
   return exponent == 0 ? 1 : exponent == 1 ? base : exponent == 2 ? base * base : base * base * base;
@@ -69,6 +72,7 @@ FELA_HOST_DEVICE constexpr int curved_point_size(int dim, bool is_isotropic)
   return is_isotropic ? dim * (dim + 1) / 2 : dim * dim;
 }
 
+/// The maps of all cells.
 template <typename Number>
 struct GeometryView
 {
@@ -76,6 +80,7 @@ struct GeometryView
   const Number *numbers; ///< By cell; if curved, then by entry of the Jacobian, and then by point.
 };
 
+/// All that a physics needs of the cells.
 template <typename Number>
 struct CellData
 {

@@ -8,6 +8,7 @@
 #include <fela/matrix_free/physics.h>
 #include <fela/matrix_free/ready_made.h>
 
+/// @file
 /// Compiles a physics, so this header launches kernels. A physics is a function object that is handed an
 /// FEEvaluation at each quadrature point, in float or double; ready_made.h has four. It declares
 ///
@@ -16,6 +17,7 @@
 /// - optionally `is_isotropic`, if turning the axes of every gradient changes nothing. Curved cells then
 ///   load a third less;
 /// - optionally `is_symmetric`, if it stays the same when u and v change places. That allows Tvmult().
+
 namespace fela
 {
 namespace matrix_free
@@ -37,6 +39,7 @@ struct OnHostThread
   }
 };
 
+/// Queues the cell kernel for P nodes and Q points in each direction, on either back end.
 template <int P, int Q, typename Body, typename Number>
 void run_cell_loop(const Body &body, [[maybe_unused]] const CellData<Number> &data,
                    [[maybe_unused]] const Operand<Number> &operand, [[maybe_unused]] Number *results)
@@ -79,6 +82,7 @@ public:
     add_sampling<double>();
   }
 
+  /// Compiles the cell kernel for one precision, degree and number of points.
   template <typename Number, int degree, int n_points_1d = degree + 1>
   void add()
   {
@@ -97,6 +101,7 @@ public:
       add_levels<coarser_degree(degree)>();
   }
 
+  /// What has been compiled so far, with its coefficients.
   Physics with(std::vector<Physics::Coefficient> coefficients) const
   {
     return {std::make_shared<const CompiledPhysics>(compiled), std::move(coefficients)};

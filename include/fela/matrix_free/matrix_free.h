@@ -57,14 +57,15 @@ public:
   void reinit(const MatrixFreeCells &cells, const AffineConstraints &constraints);
   /// @}
 
-  void free() { stored.reset(); }
+  void free() { stored.reset(); } ///< Until the next reinit().
 
   /// Of this rank.
   std::size_t n_cells() const;
   int n_q_points() const; ///< Of a cell.
+  /// Who owns the unknowns, and which ghosts this rank's cells touch.
   const std::shared_ptr<const Partitioner> &get_vector_partitioner() const;
   const Executor &executor() const { return get_vector_partitioner()->executor(); }
-  std::size_t memory_consumption() const;
+  std::size_t memory_consumption() const; ///< In bytes on this rank.
 
   /// The coordinates of each point of each cell, x running fastest among a cell's points.
   DeviceVector<double> quadrature_points() const;
@@ -84,7 +85,7 @@ public:
   }
   /// @}
 
-  const std::shared_ptr<const Space> &space() const;
+  const std::shared_ptr<const Space> &space() const; ///< For the library's own operators.
 
 protected:
   explicit Discretisation(int dim) : dimension(dim) {}
@@ -102,6 +103,7 @@ private:
   std::shared_ptr<const Space> stored;
 };
 
+/// The kernel of MatrixFree::evaluate_coefficients().
 template <int dim, typename Function>
 struct AtEachPoint
 {
@@ -164,12 +166,14 @@ public:
                                [&](auto &y, const auto &x) { add_integrals<Number>(physics, x, y, true); });
   }
 
+  /// Copies the constrained entries, and leaves the others alone.
   template <typename Vector>
   void copy_constrained_values(const Vector &src, Vector &dst) const
   {
     internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { fill_constrained<Number>(&x, 0, y); });
   }
 
+  /// Sets the constrained entries, and leaves the others alone.
   template <typename Vector>
   void set_constrained_values(Number value, Vector &dst) const
   {

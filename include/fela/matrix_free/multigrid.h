@@ -10,6 +10,7 @@ namespace fela
 {
 namespace matrix_free
 {
+/// The AdditionalData of PreconditionMG.
 struct MultigridData
 {
   /// Products in each smoothing, before and after the coarse correction.
@@ -19,6 +20,7 @@ struct MultigridData
   std::size_t coarse_size = 20000;
 };
 
+/// The size of one level, on all ranks together.
 struct LevelFacts
 {
   int degree;
@@ -41,6 +43,7 @@ public:
   using AdditionalData = matrix_free::MultigridData;
 
   PreconditionMG();
+  /// Calls initialize().
   explicit PreconditionMG(const MatrixFreeOperator<Number> &A, const AdditionalData &data = {});
   PreconditionMG(PreconditionMG &&) noexcept;
   PreconditionMG &operator=(PreconditionMG &&) noexcept;
@@ -49,12 +52,14 @@ public:
   /// Collective. Throws InvalidInput, naming the row, for a diagonal entry that is not positive.
   void initialize(const MatrixFreeOperator<Number> &A, const AdditionalData &data = {});
 
+  /// One V-cycle from a zero start.
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
     internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
+  /// The same, since the cycle is symmetric.
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {

@@ -32,7 +32,7 @@ public:
   MatrixFreeOperator &operator=(MatrixFreeOperator &&) noexcept;
   ~MatrixFreeOperator();
 
-  /// Vectors are plain or distributed, and `dst` must not be `src`.
+  /// dst = A src, and dst += A src. Vectors are plain or distributed, and `dst` must not be `src`.
   /// @{
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
@@ -75,7 +75,7 @@ public:
   /// This rank's entries, which are exact with constraints of any kind. Collective.
   Vector diagonal() const;
 
-  size_type m() const;
+  size_type m() const; ///< On all ranks together.
   size_type n() const { return m(); }
   const Executor &executor() const;
   const Communicator &get_mpi_communicator() const;
@@ -89,7 +89,7 @@ public:
   bool is_replayable() const { return get_mpi_communicator().size() == 1; }
   static constexpr bool works_on_owned_entries = true;
 
-  const matrix_free::CellOperator<Number> &cells() const;
+  const matrix_free::CellOperator<Number> &cells() const; ///< For PreconditionMG.
 
 private:
   MatrixFreeOperator(const std::shared_ptr<const matrix_free::Space> &space, const Physics &physics);

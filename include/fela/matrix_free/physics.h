@@ -12,6 +12,7 @@ namespace fela
 {
 namespace matrix_free
 {
+/// The kernels of a physics in one precision.
 template <typename Number>
 struct Kernels
 {

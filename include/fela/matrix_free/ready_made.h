@@ -2,9 +2,12 @@
 
 #include <fela/matrix_free/fe_evaluation.h>
 
+/// @file
 /// The physics that physics.h offers, for make_physics() to compile in other degrees.
+
 namespace fela::physics
 {
+/// ∫ a ∇u · ∇v
 template <int dim, int components = 1>
 struct Laplace
 {
@@ -18,6 +21,7 @@ struct Laplace
   }
 };
 
+/// ∫ a ∇u · ∇v + c u v
 template <int dim, int components = 1>
 struct Helmholtz
 {
@@ -32,6 +36,7 @@ struct Helmholtz
   }
 };
 
+/// ∫ ρ u v
 template <int dim, int components = 1>
 struct Mass
 {
@@ -45,6 +50,7 @@ struct Mass
   }
 };
 
+/// ∫ λ (∇·u)(∇·v) + 2μ ε(u) : ε(v)
 template <int dim>
 struct Elasticity
 {

@@ -13,6 +13,7 @@ struct Table
   int n_columns = 0;
   std::vector<double> entries;
 
+  /// From `entry(row, column)`.
   template <typename Entry>
   static Table of(int rows, int columns, const Entry &entry)
   {
@@ -26,10 +27,12 @@ struct Table
   Table transposed() const;
 };
 
-/// The Lagrange polynomials of some nodes, a column for each, at some points; and their derivatives.
+/// The Lagrange polynomials of some nodes, a column for each, at some points.
 Table lagrange_values(const std::vector<double> &nodes, const std::vector<double> &points);
+/// Their derivatives.
 Table lagrange_slopes(const std::vector<double> &nodes, const std::vector<double> &points);
 
+/// The degree + 1 nodes of an element on the unit interval.
 std::vector<double> gauss_lobatto_nodes(int degree);
 
 /// Everything that an element and a quadrature rule are in one direction. Nodes and points lie on the unit

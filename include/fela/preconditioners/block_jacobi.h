@@ -38,6 +38,7 @@ class PreconditionBlockJacobi
 public:
   using value_type = typename MatrixType::value_type;
 
+  /// The size of the blocks, and a factor for their inverses.
   struct AdditionalData
   {
     AdditionalData(std::size_t rows_per_block, double relaxation_factor = 1)
@@ -49,6 +50,7 @@ public:
   };
 
   PreconditionBlockJacobi() = default;
+  /// Calls initialize().
   PreconditionBlockJacobi(const MatrixType &A, const AdditionalData &data) { initialize(A, data); }
 
   /// Inverts the blocks, with pivoting. Throws InvalidInput naming one that is singular or not finite.
@@ -57,20 +59,21 @@ public:
     inverses = {A, data.block_size, data.relaxation};
   }
 
-  /// `dst` must not be `src`.
+  /// Multiplies by the inverted blocks. `dst` must not be `src`.
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
     internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { inverses.multiply(y, x, false); });
   }
 
+  /// The same with their transposes.
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {
     internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { inverses.multiply(y, x, true); });
   }
 
-  std::size_t m() const { return inverses.n_rows(); }
+  std::size_t m() const { return inverses.n_rows(); } ///< This rank's rows.
   std::size_t n() const { return m(); }
   static constexpr bool is_replayable() { return true; }
   static constexpr bool works_on_owned_entries = true;

@@ -12,6 +12,7 @@ namespace fela
 /// The AdditionalData of PreconditionChebyshev, but for the inner preconditioner.
 struct ChebyshevSettings
 {
+  /// The family of Chebyshev polynomials.
   enum class PolynomialType : std::uint8_t
   {
     first_kind,
@@ -42,6 +43,7 @@ struct ChebyshevSettings
   PolynomialType polynomial_type = PolynomialType::first_kind;
 };
 
+/// What PreconditionChebyshev::estimate_eigenvalues() finds.
 struct ChebyshevEigenvalues
 {
   double min_eigenvalue_estimate;
@@ -93,6 +95,7 @@ public:
   static constexpr bool works_on_owned_entries =
       fela::works_on_owned_entries<MatrixType> && fela::works_on_owned_entries<PreconditionerType>;
 
+  /// The polynomial and the inner preconditioner.
   struct AdditionalData : ChebyshevSettings
   {
     using ChebyshevSettings::ChebyshevSettings;
@@ -101,6 +104,7 @@ public:
     std::shared_ptr<PreconditionerType> preconditioner;
   };
 
+  /// Throws InvalidInput if the settings make no sense. The matrix must outlive this object.
   void initialize(const MatrixType &A, const AdditionalData &data = {})
   {
     internal::ChebyshevIteration<Number> checked(data);
@@ -115,9 +119,10 @@ public:
 
   void initialize(const MatrixType &&, const AdditionalData & = {}) = delete;
 
-  void clear() { *this = {}; }
+  void clear() { *this = {}; } ///< Until the next initialize().
 
-  /// Takes `degree - 1` products.
+  /// Applies the polynomial, which is symmetric, in `degree - 1` products.
+  /// @{
   void vmult(VectorType &dst, const VectorType &src) const { run(dst, src, true); }
   void Tvmult(VectorType &dst, const VectorType &src) const { vmult(dst, src); }
 
@@ -126,12 +131,15 @@ public:
   {
     run(dst, src, true);
   }
+  /// @}
 
   /// Improves x as a solution of A x = b, in `degree` products.
+  /// @{
   void step(VectorType &x, const VectorType &b) const { run(x, b, false); }
   void Tstep(VectorType &x, const VectorType &b) const { step(x, b); }
+  /// @}
 
-  /// `model` gives only the vectors' layout.
+  /// Estimates them now, unless that has been done. `model` gives only the vectors' layout.
   EigenvalueInformation estimate_eigenvalues(const VectorType &model) const
   {
     require_initialized();

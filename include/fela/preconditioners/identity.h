@@ -6,13 +6,17 @@ namespace fela
 class PreconditionIdentity
 {
 public:
+  /// There is nothing to choose.
   struct AdditionalData
   {};
 
+  /// Does nothing.
   template <typename Matrix>
   void initialize(const Matrix &, const AdditionalData & = {})
   {}
 
+  /// dst = src.
+  /// @{
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
@@ -24,6 +28,7 @@ public:
   {
     dst = src;
   }
+  /// @}
 
   static constexpr bool is_identity = true;
   static constexpr bool is_replayable() { return true; }

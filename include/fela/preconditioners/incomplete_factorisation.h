@@ -30,6 +30,7 @@ public:
   using Vector = DeviceVector<Number>;
   using Matrix = CUDAWrappers::SparseMatrix<Number>;
 
+  /// The order of elimination.
   struct AdditionalData
   {
     AdditionalData(EliminationOrder elimination_order = EliminationOrder::natural) : order(elimination_order)
@@ -42,11 +43,14 @@ public:
   };
 
   IncompleteFactorisation() = default;
+  /// Calls initialize().
+  /// @{
   explicit IncompleteFactorisation(const Matrix &A, const AdditionalData &data = {}) { initialize(A, data); }
   explicit IncompleteFactorisation(const DistributedMatrix<Number> &A, const AdditionalData &data = {})
   {
     initialize(A, data);
   }
+  /// @}
 
   /// As in deal.II. The handle is not needed.
   explicit IncompleteFactorisation(const Utilities::CUDA::Handle &) {}
@@ -61,14 +65,14 @@ public:
     internal::set_up_by_rank(A, [&](const Matrix &block) { initialize(block, data); });
   }
 
-  /// `dst` may be `src`.
+  /// Solves with the factors. `dst` may be `src`.
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
     internal::apply_to_entries(dst, src, [&](auto &y, const auto &x) { solve(y, x, false); });
   }
 
-  /// The first call builds and keeps the transposed factors, unless they are symmetric.
+  /// The same with their transposes, which the first call builds and keeps unless they are symmetric.
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {
@@ -84,9 +88,9 @@ public:
   /// The rows, stage after stage. Waits.
   std::vector<Index> elimination_sequence() const;
 
-  std::size_t m() const;
+  std::size_t m() const; ///< This rank's rows.
   std::size_t n() const { return m(); }
-  std::size_t memory_consumption() const;
+  std::size_t memory_consumption() const; ///< In bytes.
   static constexpr bool is_replayable() { return true; }
   static constexpr bool works_on_owned_entries = true;
 

@@ -26,6 +26,7 @@ public:
   using value_type = typename MatrixType::value_type;
   using Vector = DeviceVector<value_type>;
 
+  /// A factor for the inverse of the diagonal.
   struct AdditionalData
   {
     AdditionalData(double relaxation_factor = 1) : relaxation(relaxation_factor) {}
@@ -33,6 +34,7 @@ public:
   };
 
   PreconditionJacobi() = default;
+  /// Calls initialize().
   explicit PreconditionJacobi(const MatrixType &A, const AdditionalData &data = {}) { initialize(A, data); }
 
   /// Copies the diagonal. Throws InvalidInput naming a row where it is zero, absent or not finite.
@@ -56,6 +58,8 @@ public:
     inverse_diagonal = std::move(diagonal);
   }
 
+  /// dst[i] = relaxation · src[i] / A(i, i).
+  /// @{
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
@@ -68,10 +72,12 @@ public:
   {
     vmult(dst, src);
   }
+  /// @}
 
-  std::size_t m() const { return inverse_diagonal.size(); }
+  std::size_t m() const { return inverse_diagonal.size(); } ///< This rank's rows.
   std::size_t n() const { return m(); }
 
+  /// What vmult() multiplies by. Solvers that see this function do that themselves.
   const Vector &pointwise_factors() const { return inverse_diagonal; }
   static constexpr bool is_replayable() { return true; }
   static constexpr bool works_on_owned_entries = true;

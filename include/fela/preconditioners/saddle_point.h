@@ -2,9 +2,11 @@
 
 #include <fela/lac/block_linear_operator.h>
 
+/// @file
 /// Preconditioners for a saddle point (A B; C D), in which A is positive definite and so is
 /// S = C A⁻¹ B - D. They take approximate inverses of A and S: for Stokes flow, multigrid for the first and
 /// the inverse of the pressure mass matrix, times the viscosity, for the second.
+
 namespace fela
 {
 /// The inverse of (A 0; 0 S). It is positive definite, as SolverMinRes needs. With exact inverses and D = 0,

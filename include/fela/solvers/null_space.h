@@ -18,6 +18,7 @@ public:
   /// With a communicator, all vectors here are the entries that a rank owns.
   explicit NullSpace(std::vector<Vector> vectors = {}, const Communicator &communicator = {});
 
+  /// The same for distributed vectors.
   template <std::same_as<DistributedVector<Number>> Distributed>
   explicit NullSpace(const std::vector<Distributed> &vectors)
   {
@@ -30,15 +31,18 @@ public:
   }
 
   bool empty() const { return orthonormal.empty(); }
-  const std::vector<Vector> &basis() const { return orthonormal; }
+  const std::vector<Vector> &basis() const { return orthonormal; } ///< Orthonormal.
 
   /// Queues dst = src less its part in the null space. The two may be the same vector.
   void project(Vector &dst, const Vector &src) const;
+  /// The same in place.
+  /// @{
   void project(Vector &v) const { project(v, v); }
   void project(DistributedVector<Number> &v) const
   {
     internal::write_entries(v, [&](Vector &owned) { project(owned); });
   }
+  /// @}
 
 private:
   std::vector<Vector> orthonormal;
@@ -56,6 +60,8 @@ public:
 
   Projected(const Operator &inner, const NullSpace<Number> &space) : op(inner), null_space(space) {}
 
+  /// Projects, applies the operator, and projects again.
+  /// @{
   void vmult(Vector &dst, const Vector &src) const
   {
     projected_src.reinit(src, true);
@@ -72,6 +78,7 @@ public:
     op.vmult(dst, projected_with_ghosts);
     null_space.project(dst);
   }
+  /// @}
 
   Communicator get_mpi_communicator() const { return communicator_of(op); }
   bool is_replayable() const { return fela::is_replayable(op); }

@@ -66,6 +66,7 @@ class SolverBase
 public:
   using Number = typename VectorType::value_type;
 
+  /// The control must outlive the solver.
   explicit SolverBase(SolverControl &solver_control) : control(solver_control) {}
 
   /// Calls `function(step, value, x)` after every step, which then waits for the host. It may return a
@@ -120,6 +121,7 @@ public:
       : SolverBase<VectorType>(solver_control), settings(data)
   {}
 
+  /// Improves x, which is the start vector, until the control is met. Throws NoConvergence if it is not.
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {

@@ -16,6 +16,7 @@ template <typename VectorType = DeviceVector<double>>
 class SolverCG : public SolverBase<VectorType>
 {
 public:
+  /// There is nothing to choose.
   struct AdditionalData
   {};
 
@@ -23,6 +24,7 @@ public:
       : SolverBase<VectorType>(solver_control)
   {}
 
+  /// Improves x, which is the start vector, until the control is met. Throws NoConvergence if it is not.
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {
@@ -37,6 +39,7 @@ class SolverFlexibleCG : public SolverCG<VectorType>
 public:
   using SolverCG<VectorType>::SolverCG;
 
+  /// As SolverCG::solve().
   template <typename Matrix, typename Preconditioner>
   void solve(const Matrix &A, VectorType &x, const VectorType &b, const Preconditioner &preconditioner)
   {

@@ -23,6 +23,7 @@ class Supervisor;
 class SolverControl
 {
 public:
+  /// What check() says of a step.
   enum State : std::uint8_t
   {
     iterate,
@@ -42,34 +43,41 @@ public:
     Verdict verdict;
   };
 
+  /// Success at `tolerance`, and failure after `max_steps`.
   explicit SolverControl(unsigned max_steps = 100, double tolerance = 1e-10);
   virtual ~SolverControl() = default;
 
   /// Judges one step; step 0 is the start vector. A value that is not finite always fails.
   virtual State check(unsigned step, double value);
 
+  /// Of the latest solve. The verdict also gives the cause of a failure.
+  /// @{
   State last_check() const { return state_of(verdict); }
   Verdict last_verdict() const { return verdict; }
   unsigned last_step() const { return latest_step; }
   double last_value() const { return latest_value; }
   double initial_value() const { return rule.first_value; }
+  /// @}
 
   unsigned max_steps() const { return rule.max_steps; }
   double tolerance() const { return rule.tolerance; }
 
   /// These return the earlier setting.
+  /// @{
   unsigned set_max_steps(unsigned n) { return std::exchange(rule.max_steps, n); }
   double set_tolerance(double tolerance) { return std::exchange(rule.tolerance, tolerance); }
+  /// @}
 
   /// Fails once the value exceeds this multiple of the first.
   void set_failure_criterion(double growth) { rule.failure_growth = growth; }
-  void clear_failure_criterion() { rule.failure_growth = 0; }
+  void clear_failure_criterion() { rule.failure_growth = 0; } ///< Undoes that.
 
   /// Fails once this many steps have passed without halving the value; 0 for never.
   void set_stall_criterion(unsigned steps) { rule.patience = steps; }
 
   /// Keeps the value of every step. As in deal.II, a new solve adds to what is there.
   void enable_history_data() { keeps_history = true; }
+  /// The values that have been kept, from step 0 on.
   const std::vector<double> &get_history_data() const { return history; }
 
 protected:
@@ -94,7 +102,7 @@ public:
   explicit ReductionControl(unsigned max_steps = 100, double tolerance = 1e-10, double reduction = 1e-2);
 
   double reduction() const { return rule.reduction; }
-  double set_reduction(double reduction);
+  double set_reduction(double reduction); ///< Returns the earlier setting.
 };
 
 /// Also succeeds when the steps are used up.
@@ -104,5 +112,6 @@ public:
   explicit IterationNumberControl(unsigned max_steps = 100, double tolerance = 1e-12);
 };
 
+/// A short name for what solvers throw.
 using NoConvergence = SolverControl::NoConvergence;
 } // namespace fela

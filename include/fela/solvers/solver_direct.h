@@ -31,6 +31,7 @@ public:
   using value_type = Number;
   using Vector = DeviceVector<Number>;
 
+  /// The method, and a bound on its memory.
   struct AdditionalData
   {
     AdditionalData(std::string type = "LU_dense") : solver_type(std::move(type)) {}
@@ -43,6 +44,7 @@ public:
     std::size_t memory_limit = std::numeric_limits<std::size_t>::max();
   };
 
+  /// Without a control, every finite answer is accepted.
   explicit SolverDirect(const AdditionalData &data = {}) : settings(data) {}
 
   /// The control judges the residual of each solve; its steps are the first solution and the refinements.
@@ -78,7 +80,7 @@ public:
   /// orders the matrix and counts the fill; it stops counting above `data.memory_limit`.
   static std::size_t memory_estimate(const SparseMatrix<Number> &A, const AdditionalData &data = {});
 
-  SolverControl &control() const;
+  SolverControl &control() const; ///< Throws InvalidInput if there is none.
   std::size_t m() const;
   std::size_t n() const { return m(); }
 

@@ -11,7 +11,7 @@ struct RichardsonSettings
       : omega(damping), use_preconditioned_residual(preconditioned)
   {}
 
-  double omega;
+  double omega; ///< The damping ω.
   bool use_preconditioned_residual;
 };
 

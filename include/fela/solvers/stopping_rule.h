@@ -39,6 +39,7 @@ struct StoppingRule
   double milestone_value = 0;
   unsigned milestone_step = 0;
 
+  /// Judges one step, and notes what later steps are compared with. Step 0 starts a new solve.
   FELA_HOST_DEVICE Verdict check(unsigned step, double value)
   {
     if (step == 0)
