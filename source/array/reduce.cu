@@ -43,7 +43,7 @@ struct ReduceSegment
     const int length = n_lines > 1 ? static_cast<int>(segments.line.extent) : segments.length_from(start);
     const int step = team.size * segments.fold;
     int k = team.rank;
-    FELA_UNROLL(1)
+    FELA_UNROLL_BY(1)
     for (; k + (n_loads - 1) * step < length; k += n_loads * step)
       read_batch(first, k, step, total, [](int) { return true; });
     if (k < length)
@@ -51,7 +51,7 @@ struct ReduceSegment
 
     if (team.size > 1)
     {
-      FELA_UNROLL(n_lines)
+      FELA_UNROLL_BY(n_lines)
       for (int line = 0; line < n_lines; ++line)
         total[line] = team.reduce(total[line], Operator{});
     }

@@ -5,9 +5,9 @@
 /// Tells nvcc how far to unroll the next loop.
 #ifdef __CUDA_ARCH__
 #define FELA_PRAGMA(text) _Pragma(#text)
-#define FELA_UNROLL(times) FELA_PRAGMA(unroll times)
+#define FELA_UNROLL_BY(times) FELA_PRAGMA(unroll times)
 #else
-#define FELA_UNROLL(times)
+#define FELA_UNROLL_BY(times)
 #endif
 
 namespace fela::internal
@@ -30,7 +30,7 @@ struct Segments
   FELA_HOST_DEVICE Offsets start(std::size_t segment) const
   {
     Offsets offsets;
-    FELA_UNROLL(1)
+    FELA_UNROLL_BY(1)
     for (int d = rank - 1; d > 0; --d)
     {
       offsets = offsets.plus(segment % dimensions[d].extent, dimensions[d].step);
