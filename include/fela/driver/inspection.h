@@ -34,6 +34,7 @@ struct MatrixFacts
 /// For people, as in "symmetric, positive diagonal, 3 unknowns a node".
 std::string describe(const MatrixFacts &facts);
 
+/// What inspect() finds.
 template <typename Number>
 struct Inspection
 {

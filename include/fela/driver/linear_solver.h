@@ -40,13 +40,18 @@ public:
   /// Starts from x. Returns only if the recomputed residual meets the tolerance, and comes within a factor of
   /// 10 of it with each row divided by its scale. Otherwise it throws SolveFailure, a NoConvergence, and
   /// leaves a finite iterate in x. The next solve starts with the method that succeeded.
+  /// @{
   SolveReport solve(Vector &x, const Vector &b);
   SolveReport solve(DistributedVector<Number> &x, const DistributedVector<Number> &b);
+  /// @}
 
   /// Takes new values in the same pattern, and reuses what it can of the set-up.
+  /// @{
   void update(const Matrix &A);
   void update(const DistributedMatrix<Number> &A);
+  /// @}
 
+  /// What the inspection of the matrix found.
   const MatrixFacts &facts() const;
 
 private:

@@ -13,6 +13,7 @@ namespace fela
 /// What a call of LinearSolver::solve() did, and why.
 struct SolveReport
 {
+  /// One method that was tried.
   struct Attempt
   {
     SolverKind solver;
@@ -26,11 +27,14 @@ struct SolveReport
   unsigned steps = 0; ///< Of all attempts.
 
   /// Those of the last attempt that ran.
+  /// @{
   SolverKind solver = SolverKind::automatic;
   PreconditionerKind preconditioner = PreconditionerKind::automatic;
+  /// @}
 
-  /// ‖b - A x‖ / ‖b‖, recomputed from x; and the same with each row divided by its scale.
+  /// ‖b - A x‖ / ‖b‖, recomputed from x.
   double relative_residual = 0;
+  /// The same with each row divided by its scale.
   double scaled_residual = 0;
 
   /// The part of b in the declared null space, relative to ‖b‖. The residuals leave it out.

@@ -13,6 +13,7 @@
 
 namespace fela
 {
+/// The methods that LinearSolver can use.
 enum class SolverKind : std::uint8_t
 {
   automatic,
@@ -24,6 +25,7 @@ enum class SolverKind : std::uint8_t
   direct
 };
 
+/// The preconditioners that LinearSolver can use.
 enum class PreconditionerKind : std::uint8_t
 {
   automatic,
@@ -37,10 +39,14 @@ enum class PreconditionerKind : std::uint8_t
 };
 
 /// The names in reports and on the command line, in the order of the enumerations.
+/// @{
 inline constexpr std::array solver_names{"auto", "cg", "gmres", "fgmres", "bicgstab", "minres", "direct"};
 inline constexpr std::array preconditioner_names{"auto",      "none", "jacobi", "scaling",
                                                  "chebyshev", "ilu",  "ic",     "amg"};
+/// @}
 
+/// As in "cg" and "amg".
+/// @{
 inline const char *name_of(SolverKind kind)
 {
   return solver_names.at(static_cast<std::size_t>(kind));
@@ -50,6 +56,7 @@ inline const char *name_of(PreconditionerKind kind)
 {
   return preconditioner_names.at(static_cast<std::size_t>(kind));
 }
+/// @}
 
 /// What a user may ask of the choice of method. A solver or preconditioner named here is never replaced.
 struct MethodRequest

@@ -13,7 +13,9 @@
 #include <algorithm>
 #include <concepts>
 
+/// @file
 /// Makes Epetra_CrsMatrix, Epetra_Vector and their relatives foreign types. doc/trilinos.md shows the uses.
+
 namespace fela
 {
 namespace internal::epetra
@@ -65,6 +67,7 @@ Epetra_Map map_of(const std::vector<std::int64_t> &ids, const Epetra_Map &like)
 }
 } // namespace internal::epetra
 
+/// Reads an Epetra matrix, which must be complete.
 template <std::derived_from<Epetra_CrsMatrix> Matrix>
 struct Foreign<Matrix>
 {
@@ -102,6 +105,7 @@ struct Foreign<Matrix>
   }
 };
 
+/// Reads and writes an Epetra vector of one column.
 template <std::derived_from<Epetra_MultiVector> Vector>
 struct Foreign<Vector>
 {
@@ -140,6 +144,7 @@ inline std::unique_ptr<Epetra_CrsMatrix> to_epetra(const DistributedMatrix<doubl
   return copy;
 }
 
+/// The same for a matrix on one process.
 inline std::unique_ptr<Epetra_CrsMatrix> to_epetra(const CUDAWrappers::SparseMatrix<double> &A,
                                                    const Epetra_Map &range, const Epetra_Map &domain)
 {

@@ -11,7 +11,9 @@
 #include <span>
 #include <vector>
 
+/// @file
 /// How Fela reads the matrices and vectors of other libraries, which lie on the host.
+
 namespace fela
 {
 /// Specialise this for a matrix with `static ForeignRows<Number> rows(const T &)`, and for a vector with
@@ -20,9 +22,11 @@ namespace fela
 template <typename T>
 struct Foreign;
 
+/// A matrix type for which Foreign is specialised.
 template <typename T>
 concept ForeignMatrix = requires(const T &A) { Foreign<T>::rows(A); };
 
+/// A vector type for which Foreign is specialised.
 template <typename T>
 concept ForeignVector = requires(const T &v) { Foreign<T>::entries(v); };
 
@@ -39,6 +43,7 @@ struct ForeignNumbering
   std::uint64_t digest = 0; ///< Of their order: 0 if they are consecutive.
   std::optional<std::int64_t> first{};
 
+  /// Of `n` entries, whose global indices are `global_index_at(i)`.
   template <typename GlobalIndexAt>
   static ForeignNumbering of(std::size_t n, bool is_consecutive, const GlobalIndexAt &global_index_at)
   {
@@ -54,6 +59,7 @@ struct ForeignNumbering
   /// Joins a block's.
   void operator+=(const ForeignNumbering &block) { digest += block.digest; }
 
+  /// False only if the two are known to differ.
   bool matches(const ForeignNumbering &other) const
   {
     return digest == other.digest && (!first || !other.first || first == other.first);
@@ -107,6 +113,7 @@ struct ForeignEntries
   }
 };
 
+/// The type of a foreign matrix's values.
 template <ForeignMatrix Matrix>
 using ForeignNumber = typename decltype(Foreign<Matrix>::rows(std::declval<const Matrix &>()))::value_type;
 

@@ -4,10 +4,13 @@
 #include <fela/interop/foreign_system.h>
 #include <fela/multigrid/amg.h>
 
+/// @file
 /// LinearSolver and PreconditionAMG for the matrices and vectors of other libraries. Both copy the matrix and
 /// keep no reference to it. Across ranks, all their calls are collective.
+
 namespace fela
 {
+/// LinearSolver for another library's matrix. Each solve copies x and b to the device, and x back.
 template <ForeignMatrix Matrix>
 class LinearSolver<Matrix>
 {
@@ -15,6 +18,7 @@ public:
   using Number = ForeignNumber<Matrix>;
   using Settings = SolverSettings<Number>;
 
+  /// Copies the matrix to the executor, and sets up the first method.
   explicit LinearSolver(const Matrix &A, Settings settings = {},
                         const Executor &executor = default_executor())
       : LinearSolver(A, Nodes(), std::move(settings), executor)
@@ -69,7 +73,7 @@ template <ForeignMatrix Matrix>
 LinearSolver(const Matrix &, const Nodes &, SolverSettings<ForeignNumber<Matrix>> = {},
              const Executor & = default_executor()) -> LinearSolver<Matrix>;
 
-/// Each application copies a vector to the device and one back.
+/// PreconditionAMG for another library's matrix. Each application copies a vector to the device and one back.
 template <ForeignMatrix Matrix>
 class PreconditionAMG<Matrix>
 {
@@ -78,12 +82,16 @@ public:
   using AdditionalData = typename PreconditionAMG<value_type>::AdditionalData;
 
   PreconditionAMG() = default;
+  /// Calls initialize().
+  /// @{
   explicit PreconditionAMG(const Matrix &A, const AdditionalData &data = {}) { initialize(A, data); }
   PreconditionAMG(const Matrix &A, const Nodes &nodes, const AdditionalData &data = {})
   {
     initialize(A, nodes, data);
   }
+  /// @}
 
+  /// Copies the matrix to the default executor, and builds the levels.
   void initialize(const Matrix &A, const AdditionalData &data = {}) { initialize(A, Nodes(), data); }
 
   /// The nodes take the place of `block_size` and `coordinates` in the data.
@@ -104,6 +112,7 @@ public:
     multigrid.update(system->imported.matrix());
   }
 
+  /// One V-cycle from a zero start.
   template <ForeignVector Vector>
   void vmult(Vector &dst, const Vector &src) const
   {
@@ -112,7 +121,7 @@ public:
     system->download_solution(dst);
   }
 
-  /// Only for a symmetric matrix.
+  /// The same, for a symmetric matrix only.
   template <ForeignVector Vector>
   void Tvmult(Vector &dst, const Vector &src) const
   {

@@ -10,8 +10,10 @@
 
 #include <concepts>
 
+/// @file
 /// Makes Tpetra's matrices and vectors foreign types, and passes operators both ways. doc/trilinos.md shows
 /// the uses.
+
 namespace fela
 {
 namespace internal::tpetra

@@ -4,7 +4,9 @@
 #include <fela/lac/distributed/sparse_matrix.h>
 #include <fela/lac/write_entries.h>
 
+/// @file
 /// Copies between other libraries' types and Fela's. Each rank keeps its rows and entries in their order.
+
 namespace fela
 {
 /// A copy of another library's matrix on an executor. Its global indices count the rows of rank 0, then of

@@ -18,13 +18,16 @@ class VtkFile;
 class DataOut
 {
 public:
+  /// No fields yet. It keeps the mesh alive.
   explicit DataOut(const Mesh &on) : mesh(on) {}
 
   /// A finite-element function of any degree. With as many components as the mesh has dimensions it is a
   /// vector.
+  /// @{
   void add_data_vector(const DoFHandler &dofs, const DeviceVector<double> &values, const std::string &name);
   void add_data_vector(const DoFHandler &dofs, const DistributedVector<double> &values,
                        const std::string &name);
+  /// @}
 
   /// One or several values for each cell in turn.
   void add_cell_data(const DeviceVector<double> &values, const std::string &name);
@@ -69,6 +72,7 @@ private:
 class TimeSeries
 {
 public:
+  /// Writes nothing until the first step.
   explicit TimeSeries(const std::filesystem::path &pvd_path) : path(pvd_path) {}
 
   /// Writes the next step and renews the list, so that a running simulation can be viewed. Times must

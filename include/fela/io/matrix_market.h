@@ -82,17 +82,21 @@ DeviceVector<Number> read_vector(const std::filesystem::path &path,
 ///
 /// Every write() gives a file that reads back exactly, gzipped if the name ends in ".gz".
 /// If it throws, an earlier file of that name is left as it was.
+/// @{
 void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_columns,
            std::span<const double> values);
 void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_columns,
            std::span<const float> values);
+/// @}
 
 /// Writes CSR arrays that lie in host memory, in coordinate format.
+/// @{
 void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_columns,
            std::span<const Offset> row_starts, std::span<const Index> columns,
            std::span<const double> values);
 void write(const std::filesystem::path &path, std::size_t n_rows, std::size_t n_columns,
            std::span<const Offset> row_starts, std::span<const Index> columns, std::span<const float> values);
+/// @}
 
 /// Writes a matrix in coordinate format.
 template <typename Number>

@@ -8,10 +8,13 @@
 #include <filesystem>
 #include <optional>
 
+/// @file
 /// PNG pictures of at most 10⁶ pixels a side and 2²⁸ in all. A failed write throws InvalidInput and leaves
 /// the old file whole.
+
 namespace fela
 {
+/// How values become colours or shades of gray.
 enum class Palette : std::uint8_t
 {
   color_map, ///< From dark blue through red to pale yellow, ever brighter.
@@ -19,8 +22,10 @@ enum class Palette : std::uint8_t
   gray16
 };
 
+/// The settings of write_picture().
 struct PictureOptions
 {
+  /// The values at the two ends of the palette.
   struct Range
   {
     double darkest;
@@ -35,10 +40,12 @@ struct PictureOptions
 };
 
 /// One pixel for each element of a field in the executor's memory, with row 0 on top. NaN is transparent.
+/// @{
 void write_picture(const std::filesystem::path &path, const Executor &executor, View<const double, 2> field,
                    const PictureOptions &options = {});
 void write_picture(const std::filesystem::path &path, const Executor &executor, View<const float, 2> field,
                    const PictureOptions &options = {});
+/// @}
 
 /// Stored entries in black on white, scaled by a whole factor so that no side exceeds `most_pixels`.
 /// In a large matrix, a pixel is black if any entry falls into it.

@@ -95,6 +95,8 @@ private:
 };
 } // namespace fela::LinearAlgebra
 
+/// @cond
 // size() counts the entries that are not stored too, so a span must measure from begin() to end() instead.
 template <typename Number>
 inline constexpr bool std::ranges::disable_sized_range<fela::LinearAlgebra::ReadWriteVector<Number>> = true;
+/// @endcond

@@ -11,7 +11,7 @@
 
 namespace fela
 {
-/// Of all ranks together.
+/// The levels of a PreconditionAMG, on all ranks together.
 struct AMGStatistics
 {
   /// Of the cycle: a finest matrix in half precision with float below it, all float, or all double.
@@ -22,6 +22,7 @@ struct AMGStatistics
     full
   };
 
+  /// One level; the finest comes first.
   struct Level
   {
     std::size_t rows;
@@ -31,8 +32,9 @@ struct AMGStatistics
     std::size_t ranks = 1;            ///< That own rows of it.
   };
 
-  /// All levels' entries, and rows, over those of the finest.
+  /// All levels' entries over those of the finest.
   double operator_complexity() const;
+  /// The same for rows.
   double grid_complexity() const;
 
   std::vector<Level> levels;
@@ -54,6 +56,7 @@ public:
   using Vector = DeviceVector<Number>;
   using Matrix = CUDAWrappers::SparseMatrix<Number>;
 
+  /// What multigrid cannot tell from the matrix. A scalar, symmetric problem needs none of it.
   struct AdditionalData
   {
     /// The unknowns of a node, which are neighbours in the numbering.
@@ -72,33 +75,40 @@ public:
     bool full_precision = false;
   };
 
-  static constexpr std::size_t most_modes = 64;
+  static constexpr std::size_t most_modes = 64; ///< The limit on `near_null_space`.
 
   PreconditionAMG();
+  /// Calls initialize().
+  /// @{
   explicit PreconditionAMG(const Matrix &A, const AdditionalData &data = {});
   explicit PreconditionAMG(const DistributedMatrix<Number> &A, const AdditionalData &data = {});
+  /// @}
   PreconditionAMG(PreconditionAMG &&) noexcept;
   PreconditionAMG &operator=(PreconditionAMG &&) noexcept;
   ~PreconditionAMG();
 
-  /// Throws InvalidInput for data that does not fit the matrix, and naming the row for a zero on the
-  /// diagonal.
+  /// Builds the levels. Throws InvalidInput for data that does not fit the matrix, and naming the row for a
+  /// zero on the diagonal.
+  /// @{
   void initialize(const Matrix &A, const AdditionalData &data = {});
   void initialize(const DistributedMatrix<Number> &A, const AdditionalData &data = {});
+  /// @}
 
   /// For new values in the same pattern. It keeps the transfers and recomputes every level's matrix and
   /// smoother, so call initialize() again once the values have changed enough to cost steps.
+  /// @{
   void update(const Matrix &A);
   void update(const DistributedMatrix<Number> &A);
+  /// @}
 
-  /// Across ranks, a DeviceVector stands for the rank's own entries.
+  /// One V-cycle from a zero start. Across ranks, a DeviceVector stands for the rank's own entries.
   template <typename VectorType>
   void vmult(VectorType &dst, const VectorType &src) const
   {
     internal::apply_to_entries(owners(), dst, src, [&](auto &y, const auto &x) { apply(y, x); });
   }
 
-  /// Only for a symmetric matrix.
+  /// The same, for a symmetric matrix only.
   template <typename VectorType>
   void Tvmult(VectorType &dst, const VectorType &src) const
   {

@@ -18,7 +18,9 @@
 #include <deal.II/lac/trilinos_vector.h>
 #endif
 
+/// @file
 /// Makes deal.II's matrices and vectors foreign types.
+
 namespace fela
 {
 template <std::floating_point Number>
