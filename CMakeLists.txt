@@ -12,6 +12,7 @@ option(FELA_WITH_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
 option(FELA_BUILD_COMMAND "Build the fela command" ${PROJECT_IS_TOP_LEVEL})
 option(FELA_BUILD_EXAMPLES "Build the tutorial programs" ${PROJECT_IS_TOP_LEVEL})
 option(FELA_BUILD_TESTS "Build the tests and fela-benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(FELA_BUILD_FUZZERS "Build the readers' fuzzers among the tests; see the fuzz preset" OFF)
 option(FELA_WARNINGS_AS_ERRORS "Stop at any compiler warning" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -83,3 +83,7 @@ set(fela_mpirun_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_plm=isolated)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  list(APPEND fela_mpirun_environment
+    LSAN_OPTIONS=fast_unwind_on_malloc=0:print_suppressions=0:suppressions=${PROJECT_SOURCE_DIR}/.ci/leak-suppressions)
+endif()
