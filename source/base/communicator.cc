@@ -3,8 +3,10 @@
 
 #include <fela/base/communicator.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <new>
 #include <string>
 
 namespace fela
@@ -31,7 +33,10 @@ struct Failure
       return Kind::invalid_input;
     if (dynamic_cast<const DeviceError *>(&error) != nullptr)
       return Kind::device_error;
-    return dynamic_cast<const OutOfMemory *>(&error) != nullptr ? Kind::out_of_memory : Kind::other;
+    if (dynamic_cast<const OutOfMemory *>(&error) != nullptr ||
+        dynamic_cast<const std::bad_alloc *>(&error) != nullptr)
+      return Kind::out_of_memory;
+    return Kind::other;
   }
 
   [[noreturn]] void raise() const
@@ -121,12 +126,21 @@ void Communicator::broadcast_bytes(void *values, std::size_t bytes, int root) co
 void Communicator::exchange_bytes(const std::map<int, std::span<const std::byte>> &outgoing,
                                   FunctionRef<void *(int, std::size_t)> make_room) const
 {
-  std::vector<std::uint64_t> sizes(n_ranks);
+  const auto stray = std::ranges::find_if(
+      outgoing, [&](const auto &list) { return list.first < 0 || list.first >= n_ranks; });
+  const auto check_receivers = [&] {
+    if (stray != outgoing.end())
+      throw InvalidInput(concatenate("there is no rank ", stray->first, " among ", n_ranks));
+  };
+
+  // In place of its sizes, a rank with a stray list announces that all must fail, which needs no further
+  // message.
+  constexpr std::uint64_t refusal = ~std::uint64_t{0};
+  std::vector<std::uint64_t> sizes(n_ranks, stray == outgoing.end() ? 0 : refusal);
   std::vector<Message> sends, receives;
   for (const auto &[receiver, bytes] : outgoing)
   {
-    fela::require(receiver >= 0 && receiver < n_ranks, "there is no rank ", receiver, " among ", n_ranks);
-    if (bytes.empty())
+    if (bytes.empty() || stray != outgoing.end())
       continue;
     if (receiver == my_rank)
       std::memcpy(make_room(my_rank, bytes.size()), bytes.data(), bytes.size());
@@ -134,10 +148,12 @@ void Communicator::exchange_bytes(const std::map<int, std::span<const std::byte>
       sends.push_back({receiver, const_cast<std::byte *>(bytes.data()), sizes[receiver] = bytes.size()});
   }
   if (n_ranks == 1)
-    return;
+    return check_receivers();
 
   ++ranks->traffic.collectives;
   sizes = ranks->all_to_all(sizes);
+  if (std::ranges::count(sizes, refusal) > 0)
+    fail_together(check_receivers);
   for (int sender = 0; sender < n_ranks; ++sender)
     if (sizes[sender] > 0)
       receives.push_back({sender, make_room(sender, sizes[sender]), sizes[sender]});
@@ -158,6 +174,11 @@ void Communicator::fail_together(FunctionRef<void()> work) const
   {
     has_failed = true;
     failure = {Failure::kind_of(error), error.what()};
+  }
+  catch (...) // Epetra throws an int
+  {
+    has_failed = true;
+    failure.message = concatenate("rank ", my_rank, " threw something that is not a std::exception");
   }
   if (const int first = min(has_failed ? my_rank : n_ranks); first < n_ranks)
     Failure{broadcast(failure.kind, first), broadcast(failure.message, first)}.raise();

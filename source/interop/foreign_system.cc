@@ -56,12 +56,12 @@ ImportedMatrix<Number> import_by_nodes(const ForeignRows<Number> &rows, const No
   });
   return {rows, nodes.order(), executor};
 }
+} // namespace
 
 void require_equal_sizes(std::size_t foreign, std::size_t own)
 {
   require(foreign == own, "the other library's vector has ", foreign, " entries here, but Fela's has ", own);
 }
-} // namespace
 
 template <typename Number>
 ForeignSystem<Number>::ForeignSystem(const ForeignRows<Number> &rows, const Nodes &nodes,

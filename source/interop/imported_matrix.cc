@@ -22,6 +22,17 @@ std::vector<Index> inverse_of(const std::vector<Index> &order, std::size_t size)
   return inverse;
 }
 
+/// `starts` has each rank's first column, and last their number.
+void check_owners(const std::vector<Owner> &owners, std::size_t n_columns,
+                  const std::vector<std::size_t> &starts)
+{
+  require(owners.size() == n_columns, "there are ", owners.size(), " owners for ", n_columns, " columns");
+  for (const auto &[rank, place] : owners)
+    require(rank >= 0 && rank + 1 < std::ssize(starts) &&
+                static_cast<std::size_t>(place) < starts[rank + 1] - starts[rank],
+            "the matrix has a column that no rank owns");
+}
+
 /// Changes each place as its owner renumbers its entries.
 void follow_renumbering(std::vector<Owner> &owners, const std::vector<Index> &new_places,
                         const Communicator &ranks)
@@ -70,11 +81,10 @@ struct Columns
     {
       std::vector<Owner> owners = internal::owners_of_columns(rows);
       digest = rows.column_owners ? digest_of(owners) : 0;
-      ranks.require(std::ranges::all_of(owners, [](const Owner &owner) { return owner.rank >= 0; }),
-                    "the matrix has a column that no rank owns");
+      const std::vector<std::size_t> starts = ranks.prefix_sums(rows.n_owned_columns);
+      ranks.fail_together([&] { check_owners(owners, rows.n_columns, starts); });
       if (ranks.any(!order.empty()))
         follow_renumbering(owners, new_places, ranks);
-      const std::vector<std::size_t> starts = ranks.prefix_sums(rows.n_owned_columns);
       for (const Owner &owner : owners)
       {
         global.push_back(starts[owner.rank] + owner.place);

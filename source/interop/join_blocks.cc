@@ -54,7 +54,7 @@ struct Blocks
     for (std::size_t b = 0; b < table.size(); ++b)
       for (Owner owner : internal::owners_of_columns(table[b]))
       {
-        if (owner.rank >= 0)
+        if (owner.rank >= 0 && owner.rank < ranks.size())
           owner.place += static_cast<Index>(first_places[b % n_block_columns][owner.rank]);
         all.push_back(owner);
       }

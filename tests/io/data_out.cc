@@ -153,7 +153,7 @@ TEST(DataOut, RefusesFieldsThatDoNotFit)
   EXPECT_THAT([&] { out.add_data_vector(dofs, Vector(5), "v"); }, throws("5 values for 6 unknowns"));
   EXPECT_THAT([&] { out.add_cell_data(Vector(4), "v"); }, throws("4 values for 3 cells"));
   EXPECT_THAT([&] { DataOut(mixed_square()).add_data_vector(dofs, Vector(6), "v"); }, throws("another mesh"));
-  for (const char *name : {"", "u", "material_id", "two\nlines", "\xE4"})
+  for (const char *name : {"", "u", "material_id", "two\nlines", "\xE4", "\uFFFF"})
     EXPECT_THAT([&] { out.add_cell_data(Vector(3), name); }, throws("name"));
   const ScratchFolder folder;
   EXPECT_THAT([&] { out.write_vtu(folder / "absent/a.vtu"); }, throws("cannot write"));

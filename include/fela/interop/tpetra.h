@@ -263,26 +263,39 @@ public:
   template <typename Vector>
   void vmult(Vector &dst, const Vector &src) const
   {
-    export_vector(in_domain, src);
-    wrapped->apply(in_domain, in_range);
-    import_vector(dst, in_range);
+    apply(dst, in_range, src, in_domain, Teuchos::NO_TRANS);
   }
 
   template <typename Vector>
   void Tvmult(Vector &dst, const Vector &src) const
   {
     require(wrapped->hasTransposeApply(), "the Tpetra operator has no transposed product");
-    export_vector(in_range, src);
-    wrapped->apply(in_range, in_domain, Teuchos::TRANS);
-    import_vector(dst, in_domain);
+    apply(dst, in_domain, src, in_range, Teuchos::TRANS);
   }
 
   std::size_t m() const { return in_range.getGlobalLength(); }
   std::size_t n() const { return in_domain.getGlobalLength(); }
 
 private:
+  using TheirVector = Tpetra::Vector<Number, Local, Global, Node>;
+
+  template <typename Vector>
+  void apply(Vector &dst, TheirVector &their_dst, const Vector &src, TheirVector &their_src,
+             Teuchos::ETransp mode) const
+  {
+    const auto map = their_src.getMap();
+    const Communicator ranks =
+        map->isDistributed() ? internal::tpetra::communicator_of(*map) : Communicator();
+    ranks.fail_together([&] {
+      internal::require_same_size(their_dst, dst);
+      export_vector(their_src, src);
+    });
+    wrapped->apply(their_src, their_dst, mode);
+    import_vector(dst, their_dst);
+  }
+
   Teuchos::RCP<const Tpetra::Operator<Number, Local, Global, Node>> wrapped;
-  mutable Tpetra::Vector<Number, Local, Global, Node> in_domain, in_range;
+  mutable TheirVector in_domain, in_range;
 };
 
 template <typename Op>

@@ -61,6 +61,26 @@ void upload_entries(DeviceVector<Number> &dst, const ForeignEntries<const Other>
 template <typename Number, typename Other>
 void download_entries(const ForeignEntries<Other> &dst, const DeviceVector<Number> &src);
 
+void require_equal_sizes(std::size_t foreign, std::size_t own);
+
+/// Throws InvalidInput unless both vectors have equally many entries on this rank.
+template <ForeignVector Other, typename Vector>
+void require_same_size(const Other &other, const Vector &own)
+{
+  require_equal_sizes(Foreign<Other>::entries(other).size(), VectorAccess<Vector>::flat(own).size());
+}
+
+/// Runs a copy into `dst`, from or to Fela's vector `own`. If the ghosts of `dst` are to be renewed
+/// afterwards, no rank may drop out alone.
+template <typename Destination, typename Vector>
+void copy_before_renewal(const Destination &dst, const Vector &own, FunctionRef<void()> copy)
+{
+  if constexpr (requires { dst.has_ghost_elements(), VectorAccess<Vector>::communicator(own); })
+    if (dst.has_ghost_elements())
+      return VectorAccess<Vector>::communicator(own).fail_together(copy);
+  copy();
+}
+
 /// One rank's rows on the host. Columns are places in `column_ids`, which begins with the owned ones.
 template <typename Number>
 struct ExportedRows
@@ -74,29 +94,32 @@ struct ExportedRows
   std::vector<Number> values;
   std::vector<std::int64_t> column_ids;
 };
-
 } // namespace internal
 
 /// Copies the entries that this rank owns, of which both vectors must have equally many. `dst` is a device,
-/// block or distributed vector, of either precision.
+/// block or distributed vector, of either precision. It is collective if `dst` has ghosts to renew.
 template <typename Vector, ForeignVector Other>
 void import_vector(Vector &dst, const Other &src)
 {
-  internal::write_entries(dst,
-                          [&](auto &flat) { internal::upload_entries(flat, Foreign<Other>::entries(src)); });
+  internal::write_entries(dst, [&](auto &flat) {
+    internal::copy_before_renewal(dst, dst,
+                                  [&] { internal::upload_entries(flat, Foreign<Other>::entries(src)); });
+  });
 }
 
 /// The way back. It waits.
 template <ForeignVector Other, typename Vector>
 void export_vector(Other &dst, const Vector &src)
 {
-  internal::download_entries(Foreign<Other>::entries(dst), VectorAccess<Vector>::flat(src));
+  internal::copy_before_renewal(dst, src, [&] {
+    internal::download_entries(Foreign<Other>::entries(dst), VectorAccess<Vector>::flat(src));
+  });
   if constexpr (requires { Foreign<Other>::written(dst); })
     Foreign<Other>::written(dst);
 }
 
 /// Lets any of Fela's square operators, which it borrows, act on another library's vectors. Each product
-/// copies both vectors, and one of the wrong size throws on its own rank only.
+/// copies both vectors. One of the wrong size on any rank throws on all.
 template <typename Operator, typename Vector>
 class OnForeignVectors
 {
@@ -112,7 +135,7 @@ public:
   template <ForeignVector Other>
   void vmult(Other &dst, const Other &src) const
   {
-    import_vector(operand, src);
+    upload(dst, src);
     wrapped.vmult(result, operand);
     export_vector(dst, result);
   }
@@ -121,7 +144,7 @@ public:
     requires requires(const Operator &op, Vector &v) { op.Tvmult(v, v); }
   void Tvmult(Other &dst, const Other &src) const
   {
-    import_vector(operand, src);
+    upload(dst, src);
     wrapped.Tvmult(result, operand);
     export_vector(dst, result);
   }
@@ -130,6 +153,24 @@ public:
   std::size_t n() const { return m(); }
 
 private:
+  Communicator ranks() const
+  {
+    if constexpr (requires { VectorAccess<Vector>::communicator(operand); })
+      return VectorAccess<Vector>::communicator(operand);
+    else
+      return communicator_of(wrapped);
+  }
+
+  template <typename Other>
+  void upload(const Other &dst, const Other &src) const
+  {
+    ranks().fail_together([&] {
+      internal::require_same_size(src, operand);
+      internal::require_same_size(dst, result);
+    });
+    import_vector(operand, src);
+  }
+
   const Operator &wrapped;
   mutable Vector operand, result;
 };

@@ -66,7 +66,12 @@ class MpiRanks : public internal::Ranks
 public:
   explicit MpiRanks(MPI_Comm callers) : original(callers)
   {
-    MPI_Comm_dup(original, &duplicate);
+    // Until there is a duplicate, the caller's error handler counts, which may return.
+    int joins_two_groups = 0;
+    fela::require(MPI_Comm_test_inter(original, &joins_two_groups) == MPI_SUCCESS && joins_two_groups == 0,
+                  "cannot use an MPI communicator that is not an intracommunicator");
+    if (MPI_Comm_dup(original, &duplicate) != MPI_SUCCESS)
+      throw Error("cannot duplicate the MPI communicator");
     MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_ARE_FATAL);
   }
 
@@ -82,7 +87,8 @@ public:
     using Holder = std::shared_ptr<MpiRanks>;
     static const int key = [] {
       const auto release = [](MPI_Comm, int, void *holder, void *) -> int {
-        delete static_cast<Holder *>(holder);
+        const std::unique_ptr<Holder> ending(static_cast<Holder *>(holder));
+        (*ending)->original = MPI_COMM_NULL; // MPI may give the handle to another communicator
         return MPI_SUCCESS;
       };
       int created = 0;
@@ -175,10 +181,12 @@ Communicator Communicator::world()
 
 Utilities::MPI::MPI_InitFinalize::MPI_InitFinalize(int &argc, char **&argv) : has_started_mpi(!is_running())
 {
-  // Fela's own threads make no MPI calls.
-  int provided = 0;
-  if (has_started_mpi)
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+  if (!has_started_mpi)
+    return;
+  require(!has_finished(), "MPI cannot be started again after MPI_Finalize");
+  int provided = 0; // Fela's own threads make no MPI calls
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+  MpiRanks::of(MPI_COMM_WORLD); // is collective now, and so not later, where one rank may ask for its number
 }
 
 Utilities::MPI::MPI_InitFinalize::~MPI_InitFinalize()

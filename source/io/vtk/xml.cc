@@ -55,7 +55,8 @@ std::string base64(Bytes bytes)
 std::string xml_attribute(const std::string &text)
 {
   require(boost::locale::conv::utf_to_utf<char>(text) == text &&
-              std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }),
+              std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }) &&
+              text.find("\uFFFE") == std::string::npos && text.find("\uFFFF") == std::string::npos,
           "a name in a VTK file must be UTF-8 without control characters");
   std::string escaped;
   for (const char c : text)
@@ -89,8 +90,7 @@ void VtkFile::write_array(const std::string &number_type, const std::string &nam
                           Bytes bytes)
 {
   const std::vector<std::string> blocks = convert_pieces(bytes, compressed);
-  std::vector<std::uint64_t> header = {blocks.size(), piece_size,
-                                       bytes.size() - (blocks.size() - 1) * piece_size};
+  std::vector<std::uint64_t> header = {blocks.size(), piece_size, bytes.size() % piece_size};
   std::string data;
   for (const std::string &block : blocks)
   {

@@ -109,6 +109,32 @@ TEST_F(AcrossRanks, TheirGhostsFollowTheSolution)
   }
 }
 
+TEST_F(AcrossRanks, SettingAnEntryOnOneRankLeavesAllAgreedOnTheGhosts)
+{
+  set_up();
+  const ImportedMatrix<double> imported(A);
+  ForDealII<DistributedVector<double>> v(imported.matrix().column_partitioner());
+  const Communicator &world = imported.matrix().get_mpi_communicator();
+  v.update_ghost_values();
+  if (v.in_local_range(0))
+    v(0) = 3;
+  ASSERT_TRUE(world.all(v.has_ghost_elements()));
+  v *= 2; // exchanges ghosts only on ranks that have them
+  EXPECT_EQ(v.l1_norm(), 6);
+}
+
+TEST_F(AcrossRanks, AGhostedVectorOfTheWrongSizeIsRefusedOnAllRanks)
+{
+  set_up();
+  dealii::LinearAlgebra::distributed::Vector<double> u(space->dofs.locally_owned_dofs(), space->relevant,
+                                                       MPI_COMM_WORLD);
+  u.update_ghost_values();
+  const Communicator world = Communicator::world();
+  const DistributedVector<double> longer(std::make_shared<Partitioner>(
+      u.locally_owned_size() + (world.rank() == 0 ? 1 : 0), std::vector<Partitioner::size_type>(), world));
+  FELA_EXPECT_REFUSAL(export_vector(u, longer), "the other library's vector has");
+}
+
 TEST_F(AcrossRanks, OurMultigridServesTheirSolver)
 {
   set_up(by_components);

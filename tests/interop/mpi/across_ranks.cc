@@ -1,5 +1,5 @@
 #include "support/checks.h"
-#include "support/matrices.h"
+#include "support/mpi/shares.h"
 
 #include <fela/interop/solvers.h>
 
@@ -89,6 +89,43 @@ TEST(ForeignSolverAcrossRanks, FollowsEachRanksNodesAndFailsOnAll)
   FELA_EXPECT_REFUSAL(solver.solve(x, b), "the right-hand side has");
   dealt.whole.columns[1] = 100;
   FELA_EXPECT_REFUSAL(solver.update(dealt), "needs the pattern");
+}
+
+TEST(ForeignMatrixAcrossRanks, AnOwnerThatDoesNotExistIsRefusedOnAll)
+{
+  const Dealt dealt{poisson_3d(3, 2)};
+  const int size = dealt.world.size();
+  for (const Owner stray : {Owner{size, 0}, Owner{-1, 0}, Owner{0, 1000}, Owner{0, -1}})
+  {
+    ForeignRows<double> rows = Foreign<Dealt>::rows(dealt);
+    std::vector<Owner> owners = rows.column_owners();
+    if (dealt.world.rank() == size - 1)
+      owners.back() = stray;
+    rows.column_owners = [&] { return owners; };
+    FELA_EXPECT_REFUSAL(ImportedMatrix<double>(rows, {}, default_executor()), "no rank owns");
+  }
+}
+
+TEST(ForeignVectorsAcrossRanks, AWrongSizeOnOneRankIsRefusedOnAll)
+{
+  const HostMatrix whole = five_point(6);
+  const DistributedMatrix<double> A = distributed(whole);
+  const Share share(whole.n_rows());
+  const Values x = random_values(whole.n_rows()), own_x = share.of(x);
+  Values y(share.size()), longer(share.size() + (Communicator::world().rank() == 0 ? 1 : 0));
+  DistributedVector<double> ghosted(A.column_partitioner());
+  const auto check = [&](const auto &op) {
+    FELA_EXPECT_REFUSAL(op.vmult(y, longer), "the other library's vector has");
+    FELA_EXPECT_REFUSAL(op.vmult(longer, own_x), "the other library's vector has");
+    op.vmult(y, own_x);
+    EXPECT_LT(distance(y, share.of(whole * x)), 1e-14);
+  };
+  check(OnForeignVectors(A, ghosted));
+  check(OnForeignVectors(A, ghosted.owned()));
+
+  ghosted.update_ghost_values();
+  FELA_EXPECT_REFUSAL(import_vector(ghosted, longer), "the other library's vector has");
+  EXPECT_TRUE(ghosted.has_ghost_elements());
 }
 } // namespace
 } // namespace fela::test

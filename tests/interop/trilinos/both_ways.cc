@@ -309,6 +309,15 @@ TEST_F(Operators, OfOursScaleAddAndTransposeAsTpetraDoes)
   FELA_EXPECT_REFUSAL(LinearSolver(*windy.A).solve(X, windy.b), "has 2 columns");
 }
 
+TEST_F(Operators, OfTheirsRefuseAWrongSizeOnAllRanks)
+{
+  const FromTpetra theirs(problem.A);
+  const std::size_t n = problem.b.getLocalLength();
+  DeviceVector<double> fitting(n), longer(n + (Communicator::world().rank() == 0 ? 1 : 0));
+  FELA_EXPECT_REFUSAL(theirs.vmult(fitting, longer), "the other library's vector has");
+  FELA_EXPECT_REFUSAL(theirs.Tvmult(longer, fitting), "the other library's vector has");
+}
+
 #ifdef FELA_TEST_IFPACK2_AND_MUELU
 TEST_F(Operators, OfIfpack2AndMueLuPreconditionOurSolvers)
 {

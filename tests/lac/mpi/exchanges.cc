@@ -57,6 +57,12 @@ TEST_F(Ranks, ExchangeListsWithAnyRank)
       expected[other].assign(n, other);
   }
   EXPECT_TRUE(world.exchange(outgoing) == expected);
+
+  if (rank == last)
+    outgoing[size] = {1};
+  FELA_EXPECT_REFUSAL(world.exchange(outgoing), concatenate("there is no rank ", size));
+  outgoing.erase(size);
+  EXPECT_TRUE(world.exchange(outgoing) == expected);
 }
 
 TEST_F(Ranks, FailTogetherWithTheFirstError)
@@ -69,6 +75,34 @@ TEST_F(Ranks, FailTogetherWithTheFirstError)
         });
       },
       throws<OutOfMemory>(concatenate("none left on ", size / 2)));
+}
+
+TEST_F(Ranks, FailTogetherWhateverIsThrown)
+{
+  if (size == 1)
+    GTEST_SKIP() << "one process passes its exception on as it is";
+  const auto throwing = [&](auto exception) {
+    return [this, exception] {
+      world.fail_together([&] {
+        if (rank == last)
+          throw exception;
+      });
+    };
+  };
+  EXPECT_THAT(throwing(std::bad_alloc()), throws<OutOfMemory>("bad_alloc"));
+  EXPECT_THAT(throwing(-1), throws<Error>(concatenate("rank ", last, " threw")));
+}
+
+TEST_F(Ranks, RefuseAnIntercommunicator)
+{
+  if (size == 1)
+    GTEST_SKIP() << "needs two groups";
+  MPI_Comm half = MPI_COMM_NULL, both = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &both);
+  FELA_EXPECT_REFUSAL(Communicator{both}, "not an intracommunicator");
+  MPI_Comm_free(&both);
+  MPI_Comm_free(&half);
 }
 
 TEST_F(Ranks, KeepToTheCallersCommunicatorAndAwayFromItsMessages)
@@ -92,6 +126,7 @@ TEST_F(Ranks, KeepToTheCallersCommunicatorAndAwayFromItsMessages)
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Comm_free(&half);
   EXPECT_EQ(part.sum(1), n_members);
+  EXPECT_EQ(MPI_Comm(part), MPI_COMM_NULL);
 }
 
 TEST_F(Ranks, PartitionerRefusesBadSetsOnAllRanks)
