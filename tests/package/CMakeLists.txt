@@ -17,6 +17,9 @@ target_link_libraries(consumer-sources PRIVATE fela::fela)
 fela_add_sources(consumer-sources consumer/plain.cc consumer/kernels.cu)
 
 if(PROJECT_IS_TOP_LEVEL AND TARGET fela-command)
-  add_test(NAME package.cpack COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cpack.sh ${PROJECT_BINARY_DIR})
-  set_tests_properties(package.cpack PROPERTIES LABELS package)
+  foreach(generator IN ITEMS TGZ DEB)
+    add_test(NAME package.cpack.${generator}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cpack.sh ${PROJECT_BINARY_DIR} ${generator})
+    set_tests_properties(package.cpack.${generator} PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+  endforeach()
 endif()
