@@ -128,6 +128,7 @@ struct VectorAccess<ForDealII<Base>> : VectorAccess<Base>
 {};
 } // namespace fela
 
+/// @cond
 /// How linear_operator() makes its temporary vectors.
 template <typename Base>
 class dealii::internal::LinearOperatorImplementation::ReinitHelper<fela::ForDealII<Base>>
@@ -193,3 +194,4 @@ FELA_SET_ZERO_FOR(fela::BlockVector<double>)
 FELA_SET_ZERO_FOR(fela::DistributedVector<float>)
 FELA_SET_ZERO_FOR(fela::DistributedVector<double>)
 #undef FELA_SET_ZERO_FOR
+/// @endcond
