@@ -44,6 +44,11 @@ try
   out.write_vtu("bracket.vtu");
   std::cout << "Wrote bracket.vtu\n";
 }
+catch (const std::invalid_argument &)
+{
+  std::cerr << "Usage: step-4 [MESH.msh [REFINEMENTS]]\n";
+  return 2;
+}
 catch (const std::exception &error)
 {
   std::cerr << "step-4: " << error.what() << '\n';

@@ -102,6 +102,11 @@ try
       write(dofs, u);
   }
 }
+catch (const std::invalid_argument &)
+{
+  std::fputs("Usage: step-7 [REFINEMENTS]\n", stderr);
+  return 2;
+}
 catch (const std::exception &error)
 {
   std::fprintf(stderr, "step-7: %s\n", error.what());

@@ -7,6 +7,7 @@
 #include <Tpetra_Core.hpp>
 
 #include <cmath>
+#include <cstdlib>
 #include <iostream>
 #include <numbers>
 
@@ -103,7 +104,9 @@ int main(int argc, char **argv)
   const Tpetra::ScopeGuard tpetra(&argc, &argv);
   try
   {
-    run(argc > 1 ? std::stoi(argv[1]) : 100);
+    const int side = argc > 1 ? std::atoi(argv[1]) : 100;
+    fela::require(side > 0, "the argument is the number of points on a side");
+    run(side);
   }
   catch (const std::exception &error)
   {

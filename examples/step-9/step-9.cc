@@ -130,6 +130,11 @@ try
 {
   CornerProblem().run(argc > 1 ? std::stoi(argv[1]) : 5);
 }
+catch (const std::invalid_argument &)
+{
+  std::cerr << "Usage: step-9 [CYCLES]\n";
+  return 2;
+}
 catch (const std::exception &error)
 {
   std::cerr << "step-9: " << error.what() << '\n';
