@@ -7,7 +7,7 @@ option(FELA_BENCHMARK_DEALII "Build fela-benchmark-dealii, which needs deal.II" 
 
 # Programs with these libraries' headers take far longer to optimise than to run.
 add_library(fela-unoptimised INTERFACE)
-target_compile_options(fela-unoptimised INTERFACE -O0)
+target_compile_options(fela-unoptimised INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 if(FELA_TEST_DEALII OR FELA_BENCHMARK_DEALII)
   # In a block, because deal.II's package empties CMAKE_CUDA_ARCHITECTURES.

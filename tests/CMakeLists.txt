@@ -92,4 +92,5 @@ if(FELA_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()
 
+add_subdirectory(manual)
 add_subdirectory(package)
