@@ -1,6 +1,9 @@
 name: CI
 
-on: [push, pull_request]
+on:
+  push:
+    branches: [main]
+  pull_request:
 
 permissions:
   contents: read
@@ -10,6 +13,7 @@ jobs:
   host:
     runs-on: ubuntu-24.04
     container: debian:12
+    timeout-minutes: 150
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run

@@ -26,7 +26,7 @@ function unit_of_block()
 
 function print_test(  name)
 {
-  name = section "_" ++n_blocks[page, section]
+  name = section "_" (++n_blocks[page, section])
   printf "%s\nnamespace manual::%s::%s\n{\n%s", part["global"], page, section, part["types"]
   printf "struct Block_%s : Context\n{\nvoid run()\n{\n%s}\n};\n", name, part["body"]
   printf "TEST(%s, %s) { Block_%s block; block.run(); block.check(); }\n}\n", page, name, name

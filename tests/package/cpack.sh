@@ -3,8 +3,8 @@
 # Usage: cpack.sh BUILD_FOLDER TGZ|DEB
 source "$(dirname "$0")/common.sh"
 
-if [[ $2 == DEB ]] && ! command -v dpkg-shlibdeps; then
-  echo "Skipped: dpkg-dev is not installed."
+if [[ $2 == DEB ]] && ! hash dpkg-shlibdeps file; then
+  echo "Skipped: it needs dpkg-dev and file."
   exit 77
 fi
 
