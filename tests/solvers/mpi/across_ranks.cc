@@ -255,6 +255,12 @@ TEST(AcrossRanks, NullSpacesAreProjectedOut)
   SolverCG<Vector>(control).solve(s.A, s.x, s.b, Projected(PreconditionJacobi(s.A), constants));
   EXPECT_NEAR(s.x.mean_value(), 0, 1e-12);
   EXPECT_LT(neumann.relative_residual(gathered(s.x), gathered(s.b)), 1e-9);
+
+  // Plain vectors do not know the ranks, so the operator must name them.
+  s.x = 0;
+  SolverCG<>(control).solve(Projected(s.A, constants), s.x.owned(), s.b.owned(), PreconditionJacobi(s.A));
+  EXPECT_LT(neumann.relative_residual(gathered(s.x), gathered(s.b)), 1e-9);
+
   Projected(OwnOperator{s.A}, constants).vmult(s.b, s.x);
   EXPECT_LT(distance(gathered(s.b), neumann * gathered(s.x)), 1e-12);
 }
