@@ -4,6 +4,7 @@
 option(FELA_TEST_DEALII "Build step-9 and the tests that need deal.II" OFF)
 option(FELA_TEST_TRILINOS "Build step-8 and the tests that need Trilinos" OFF)
 option(FELA_BENCHMARK_DEALII "Build fela-benchmark-dealii, which needs deal.II" OFF)
+option(FELA_BENCHMARK_PEERS "Build what fela-benchmark host-peers runs, which needs hypre and Trilinos' ML" OFF)
 
 # Programs with these libraries' headers take far longer to optimise than to run.
 add_library(fela-unoptimised INTERFACE)
