@@ -1,3 +1,6 @@
+#include "lac/host_stretches.h"
+#include "lac/transpose_on_host.h"
+
 #include <fela/base/atomics.h>
 #include <fela/lac/block_rows.h>
 #include <fela/lac/matrix_product.h>
@@ -142,7 +145,10 @@ BlockCsr as_blocks(const CsrMatrix<double> &A, std::shared_ptr<const CsrPattern>
 BlockCsr transpose(const BlockCsr &A, const std::shared_ptr<const CsrPattern> &pattern)
 {
   BlockCsr result(pattern, A.width, A.height);
-  for_each_row(result, ReadColumn{A.view(), result.view()});
+  if (internal::is_plain_host(A.executor()))
+    internal::transpose_values_on_host(A, result);
+  else
+    for_each_row(result, ReadColumn{A.view(), result.view()});
   return result;
 }
 } // namespace fela

@@ -1,4 +1,6 @@
 #include "lac/csr_checks.h"
+#include "lac/host_stretches.h"
+#include "lac/transpose_on_host.h"
 
 #include <fela/lac/csr_import.h>
 #include <fela/lac/kernels.h>
@@ -234,6 +236,8 @@ MappedPattern transpose_pattern(const CsrPattern &pattern)
 
 std::shared_ptr<const CsrPattern> transpose_pattern_alone(const CsrPattern &pattern)
 {
+  if (internal::is_plain_host(pattern.executor()))
+    return internal::transpose_pattern_on_host(pattern);
   Buffer<Index> rows = rows_of_entries(pattern);
   Buffer<Offset> starts = sort_by_column(pattern, rows);
   return std::make_shared<CsrPattern>(

@@ -1,3 +1,6 @@
+#include "lac/host_stretches.h"
+#include "lac/tile_layout_on_host.h"
+
 #include <fela/base/atomics.h>
 #include <fela/lac/rows.h>
 #include <fela/lac/tile_layout.h>
@@ -235,9 +238,12 @@ std::optional<TileLayout> TileLayout::build(const CsrPattern &pattern)
   TileLayout layout;
   layout.row_of_slot = Buffer<std::uint8_t>(n_tiles * tile_rows, executor);
   layout.slice_starts = Buffer<Offset>(n_tiles * slices_per_tile + 1, executor);
-  parallel_teams(
-      executor, n_tiles, Block<tile_rows>{tile_rows * sizeof(int)},
-      SortRows{pattern.view(), pattern.n_rows, layout.row_of_slot.data(), layout.slice_starts.data()});
+  if (internal::is_plain_host(executor))
+    internal::sort_rows_on_host(pattern, layout);
+  else
+    parallel_teams(
+        executor, n_tiles, Block<tile_rows>{tile_rows * sizeof(int)},
+        SortRows{pattern.view(), pattern.n_rows, layout.row_of_slot.data(), layout.slice_starts.data()});
   counts_to_starts(layout.slice_starts);
   const std::size_t n_padded = layout.slice_starts.read(n_tiles * slices_per_tile);
   if (n_padded > pattern.n_entries() + pattern.n_entries() * 3 / 10)
@@ -245,10 +251,14 @@ std::optional<TileLayout> TileLayout::build(const CsrPattern &pattern)
 
   // With more segments than this, staging costs more than the short places save.
   const int segment_capacity = static_cast<int>(std::min<std::size_t>(pattern.n_entries() / 5, 1 << 30));
-  Buffer<Index> segments(segment_capacity, executor);
-  auto tally = Buffer<Tally>::zeros(1, executor);
   layout.lists = Buffer<SegmentList>(n_tiles, executor);
   layout.places = Buffer<Place>(n_padded, executor);
+  if (internal::is_plain_host(executor))
+    return internal::find_places_on_host(pattern, layout, segment_limit, segment_capacity)
+               ? std::optional(std::move(layout))
+               : std::nullopt;
+  Buffer<Index> segments(segment_capacity, executor);
+  auto tally = Buffer<Tally>::zeros(1, executor);
   parallel_teams(executor, n_tiles, Block<tile_rows>{sizeof(SegmentSet)},
                  FindPlaces{pattern.view(), pattern.n_rows, layout.view(), layout.lists.data(),
                             segments.data(), segment_capacity, layout.places.data(), tally.data()});

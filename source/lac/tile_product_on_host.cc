@@ -1,8 +1,8 @@
-#include <fela/base/half.h>
+#include "base/wide_vectors.h"
+
 #include <fela/lac/tile_product.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace fela::internal
 {
@@ -19,38 +19,55 @@ void stage(const Index *segments, int n_segments, const Number *x, Index n_colum
   {
     Number *target = staged + (s + 1) * segment;
     if (const Index first = segments[s] * segment; first + segment <= n_columns)
-      std::copy_n(x + first, segment, target);
+      std::memcpy(target, x + first, segment * sizeof(Number));
     else
       for (int i = 0; i < segment; ++i)
         target[i] = first + i < n_columns ? x[first + i] : 0;
   }
 }
 
-/// Gathering the factors first leaves a loop that the compiler turns into vector instructions.
-template <typename Stored, typename Number>
-void sum_slice(const Stored *values, const TileLayout::Place *places, int width, const Number *staged,
-               Number (&sums)[lanes])
+/// The sums of as many rows of a slice as a vector has lanes, from `lane` on.
+template <typename Processor, typename Stored, typename Number>
+void sum_lanes_of_slice(Processor processor, const Stored *values, const TileLayout::Place *places, int width,
+                        int lane, const Number *staged, Wide<Number> &sums)
 {
-  constexpr int pack = SlicedRow::per_pack<Stored>, part = lanes * pack;
-  Number partial[part]{}, factors[part];
-  for (int g = 0; g < width / group; ++g, places += lanes * group)
-    for (int first = 0; first < group; first += pack, values += part)
-    {
-      for (int lane = 0; lane < lanes; ++lane)
-        for (int e = 0; e < pack; ++e)
-          factors[lane * pack + e] = staged[places[lane * group + first + e]];
-      for (int i = 0; i < part; ++i)
-        partial[i] += values[i] * factors[i];
-    }
+  constexpr int pack = SlicedRow::per_pack<Stored>, n = wide_lanes<Number>;
+  // These rows lie scattered in the slice, so the next slice is asked for, in order and at the same pace.
+  auto read_on = [=, ahead = Offset{lanes + lane} * width](int entries) mutable {
+    for (int k = 0; k < entries; k += 64 / sizeof(Stored))
+      read_ahead(values, ahead + k);
+    read_ahead(places, ahead);
+    ahead += entries;
+  };
+  const auto add_terms = [&](Wide<Number> &sum, const Stored *from, const auto &place_of) {
+    Wide<Number> entries{}, factors{};
+    load(processor, entries, from);
+    gather(factors, [&](int i) { return staged[place_of(i)]; });
+    sum += entries * factors;
+  };
 
-  for (int lane = 0; lane < lanes; ++lane)
-    sums[lane] = std::accumulate(partial + lane * pack, partial + (lane + 1) * pack, Number{0});
+  // Each value of a pack has a partial sum of its own, so a vector of values can lie as it was loaded.
+  Wide<Number> partial[pack]{};
+  for (int g = 0; g < width / group; ++g, places += lanes * group)
+  {
+    read_on(n * group);
+    for (int first = 0; first < group; first += pack, values += lanes * pack)
+      for (int v = 0; v < pack; ++v)
+      {
+        const Stored *from = values + lane * pack + v * n;
+        const TileLayout::Place *own = places + (lane + v * n / pack) * group + first;
+        add_terms(partial[v], from, [&](int i) { return own[i / pack * group + i % pack]; });
+      }
+  }
+  for (int count = pack; count > 1; count /= 2)
+    for (int v = 0; v < count / 2; ++v)
+      add_neighbours(partial[v], partial[2 * v], partial[2 * v + 1]);
+
+  sums = partial[0];
   for (int single = 0; single < width % group; ++single, places += lanes, values += lanes)
   {
-    for (int lane = 0; lane < lanes; ++lane)
-      factors[lane] = staged[places[lane]];
-    for (int lane = 0; lane < lanes; ++lane)
-      sums[lane] += values[lane] * factors[lane];
+    read_on(n);
+    add_terms(sums, values + lane, [&](int i) { return places[lane + i]; });
   }
 }
 } // namespace
@@ -59,17 +76,23 @@ template <typename Stored, typename Number>
 void sum_tile_on_host(const TileLayout::View &layout, std::size_t tile, const Stored *values, const Number *x,
                       Index n_columns, Number *staged, Number *sums)
 {
-  stage(layout.segments + layout.lists[tile].first, layout.lists[tile].count, x, n_columns, staged);
-  for (std::size_t slice = tile * TileLayout::slices_per_tile;
-       slice < (tile + 1) * TileLayout::slices_per_tile; ++slice)
-  {
-    const Offset first = layout.slice_starts[slice];
-    Number of_slice[lanes];
-    sum_slice(values + first, layout.places + first,
-              static_cast<int>(layout.slice_starts[slice + 1] - first) / lanes, staged, of_slice);
-    for (int lane = 0; lane < lanes; ++lane)
-      sums[layout.row_of_slot[slice * lanes + lane]] = of_slice[lane];
-  }
+  call_widest([=](auto processor) {
+    stage(layout.segments + layout.lists[tile].first, layout.lists[tile].count, x, n_columns, staged);
+    for (std::size_t slice = tile * TileLayout::slices_per_tile;
+         slice < (tile + 1) * TileLayout::slices_per_tile; ++slice)
+    {
+      const Offset first = layout.slice_starts[slice];
+      const int width = static_cast<int>(layout.slice_starts[slice + 1] - first) / lanes;
+      for (int lane = 0; lane < lanes; lane += wide_lanes<Number>)
+      {
+        Wide<Number> of_lanes;
+        sum_lanes_of_slice(processor, values + first, layout.places + first, width, lane, staged, of_lanes);
+        const std::uint8_t *rows = layout.row_of_slot + slice * lanes + lane;
+        for (int i = 0; i < wide_lanes<Number>; ++i)
+          sums[rows[i]] = of_lanes[i];
+      }
+    }
+  });
 }
 
 #define FELA_INSTANTIATE(Stored, Number)                                                                     \

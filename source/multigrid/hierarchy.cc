@@ -1,8 +1,10 @@
 #include "multigrid/hierarchy.h"
 
+#include "lac/host_stretches.h"
 #include "multigrid/coarse_inverse.h"
 #include "multigrid/ghost_operators.h"
 #include "multigrid/level_matrix.h"
+#include "multigrid/level_matrix_on_host.h"
 #include "multigrid/smoother.h"
 
 #include <algorithm>
@@ -45,13 +47,19 @@ std::unique_ptr<const LevelOperator<Number>> coarse_operator(const BlockCsr &A, 
 }
 
 template <typename Number>
-std::unique_ptr<const LevelOperator<Number>> finest_operator(const SquareMatrix &A,
+std::unique_ptr<const LevelOperator<Number>> finest_operator(const SquareMatrix &A, const BlockCsr &blocks,
                                                              const Buffer<double> &scale,
                                                              const RowFacts &facts, Precision precision)
 {
   if constexpr (std::is_same_v<Number, float>)
     if (precision == Precision::half)
+    {
+      const bool has_full_blocks = A.block_size > 1 && blocks.values.data() == A.values;
+      if (internal::is_plain_host(blocks.executor()) && has_full_blocks)
+        return reading_ghosts(half_precision_blocks_on_host(blocks, scale, facts.row_sum), A.nodes,
+                              A.block_size);
       return half_precision_operator(A, scale, facts.row_sum);
+    }
   return scaled_operator<Number>(A, scale);
 }
 } // namespace
@@ -168,7 +176,7 @@ void Hierarchy::add_matrix(Level<Number> &level, const Stage &stage, const CsrMa
   if (stage.depth == 0)
     level.matrix =
         finest_operator<Number>({plan.matrix_layout, finest.values.data(), plan.nodes, settings.block_size},
-                                plan.scale, stage.facts, statistics.precision);
+                                stage.matrix, plan.scale, stage.facts, statistics.precision);
   else
     level.matrix = coarse_operator<Number>(stage.matrix, plan.nodes, plan.matrix_layout, plan.scale);
 }

@@ -60,6 +60,22 @@ std::unique_ptr<const LevelOperator<Number>> scaled_operator(const SquareMatrix 
 std::unique_ptr<const LevelOperator<float>>
 half_precision_operator(const SquareMatrix &A, const Buffer<double> &scale, const Buffer<double> &row_sums);
 
+/// Compares the rounded and the exact matrix on the constant vector, which is 1 / |scale| in scaled unknowns.
+struct FindLoss
+{
+  const double *scale;
+  const double *row_sums;
+  float *loss;
+
+  FELA_HOST_DEVICE void operator()(Index row, double rounded) const
+  {
+    // More than rounding explains comes from a neighbour that a penalty fixes, whose coupling is rightly
+    // lost.
+    const auto difference = static_cast<float>((scale[row] * row_sums[row] - rounded) * std::abs(scale[row]));
+    loss[row] = std::abs(difference) < 2e-3F ? difference : 0;
+  }
+};
+
 /// A dense matrix, by rows. It stays in double precision.
 template <typename Number>
 std::unique_ptr<const LevelOperator<Number>> dense_operator(Buffer<double> values, std::size_t n);

@@ -1,5 +1,7 @@
+#include "lac/host_stretches.h"
 #include "multigrid/combine.h"
 #include "multigrid/level_matrix.h"
+#include "multigrid/level_matrix_on_host.h"
 
 #include <fela/lac/block_rows.h>
 
@@ -82,6 +84,8 @@ private:
 template <typename Number>
 std::unique_ptr<const LevelOperator<Number>> scaled_operator(const BlockCsr &A, Scaling rows, Scaling columns)
 {
+  if (internal::is_plain_host(A.executor()))
+    return scaled_operator_on_host<Number>(A, rows, columns);
   Buffer<Number> values(A.values.size(), A.executor());
   for_each_row(A, ScaleRow<Number>{A.view(), rows, columns, values.data()});
   return std::make_unique<RowOperator<Number, Number>>(A.pattern, A.height, A.width, std::move(values));

@@ -1,7 +1,9 @@
+#include "lac/host_stretches.h"
 #include "multigrid/combine.h"
 #include "multigrid/ghost_operators.h"
 #include "multigrid/ghost_terms.h"
 #include "multigrid/level_matrix.h"
+#include "multigrid/level_matrix_on_host.h"
 
 #include <fela/base/half.h>
 #include <fela/lac/product.h>
@@ -32,22 +34,6 @@ struct Reciprocal
   FELA_HOST_DEVICE void operator()(double &result, double scale) const { result = 1 / std::abs(scale); }
 };
 
-/// Compares the rounded and the exact matrix on the constant vector, which is 1 / |scale| in scaled unknowns.
-struct FindLoss
-{
-  const double *scale;
-  const double *row_sums;
-  float *loss;
-
-  FELA_HOST_DEVICE void operator()(Index row, double rounded) const
-  {
-    // More than rounding explains comes from a neighbour that a penalty fixes, whose coupling is rightly
-    // lost.
-    const auto difference = static_cast<float>((scale[row] * row_sums[row] - rounded) * std::abs(scale[row]));
-    loss[row] = std::abs(difference) < 2e-3F ? difference : 0;
-  }
-};
-
 template <typename Stored, typename Number>
 class LayoutOperator : public LevelOperator<Number>
 {
@@ -56,7 +42,10 @@ public:
   {
     const ScaledValue value_of{matrix.pattern().columns.data(), A.values, of_right_side(scale),
                                of_unknowns(scale)};
-    fill_values(matrix, value_of);
+    if (has_tiles_on_host())
+      fill_scaled_tiles_on_host(matrix, A.values, scale);
+    else
+      fill_values(matrix, value_of);
     // Tiles mean many rows, of which few reach ghosts. Only then does hiding the exchange repay a second
     // pass.
     if (A.layout->tiles && has_neighbours(*A.nodes))
@@ -67,9 +56,9 @@ public:
   {
     const Combine<Number> combine{y, x, combination, extra_diagonal.data()};
     if (!ghost_terms)
-      return multiply(matrix, x, combine);
+      return multiply_columns(matrix.pattern().n_columns, combine);
     auto exchange = ghost_terms->fetch_ghosts(x);
-    multiply_leading(matrix, x, ghost_terms->n_owned(), combine);
+    multiply_columns(ghost_terms->n_owned(), combine);
     exchange.finish();
     ghost_terms->add_to(y, combination.product);
   }
@@ -82,6 +71,20 @@ public:
   ProductMatrix<Stored> matrix;
   Buffer<Number> extra_diagonal;
   std::optional<GhostTerms<Stored, Number>> ghost_terms;
+
+private:
+  bool has_tiles_on_host() const
+  {
+    return matrix.layout->tiles && internal::is_plain_host(matrix.pattern().executor());
+  }
+
+  void multiply_columns(std::size_t n_leading, const Combine<Number> &combine) const
+  {
+    if (has_tiles_on_host())
+      multiply_tiles_on_host(matrix, n_leading, combine);
+    else
+      multiply_leading(matrix, combine.x, n_leading, combine);
+  }
 };
 
 template <typename Stored, typename Number>

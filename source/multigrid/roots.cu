@@ -1,3 +1,4 @@
+#include "lac/host_stretches.h"
 #include "multigrid/roots.h"
 
 #include <fela/base/atomics.h>
@@ -32,15 +33,52 @@ struct Graph : PatternView
     return thresholds[node] < std::numeric_limits<float>::infinity();
   }
 
-  /// Calls `use(neighbour, weight, is_strong, gather(neighbour))` for the member's share of the neighbours
-  /// that take part and have a positive weight.
-  template <typename Gather, typename Use>
-  FELA_HOST_DEVICE void for_each_neighbour(const Team &team, Index node, const Gather &gather,
-                                           const Use &use) const
+  FELA_HOST_DEVICE static int is_neighbour(float weight, float other_threshold)
   {
-    constexpr int batch = 4; // loads in flight
+    return int{weight > 1e-12F} & int{other_threshold < std::numeric_limits<float>::infinity()};
+  }
+
+  FELA_HOST_DEVICE static bool is_strong(float weight, float own_threshold, float other_threshold)
+  {
+    return weight * weight >= own_threshold * other_threshold;
+  }
+
+  /// Whether a strong neighbour has a root. A host thread can stop at the first.
+  template <typename Root>
+  bool touches_aggregate(Index node, const Root *roots) const
+  {
+    for (Offset k = begin(node); k < end(node); ++k)
+      if (const float threshold = thresholds[columns[k]];
+          (int{roots[columns[k]] != no_root} & is_neighbour(weights[k], threshold) &
+           int{is_strong(weights[k], thresholds[node], threshold)}) != 0)
+        return true;
+    return false;
+  }
+
+  /// Inlined, because g++ drops a call that has no effect but prefetches.
+  [[gnu::always_inline]] void read_ahead(Index node) const
+  {
+    for (const Offset k : {begin(node), (begin(node) + end(node)) / 2, end(node)})
+    {
+      __builtin_prefetch(columns + k);
+      __builtin_prefetch(weights + k);
+    }
+  }
+
+  /// Calls `use(neighbour, weight, gather(neighbour))` for the member's share of the neighbours that take
+  /// part, have a positive weight, and are `wanted(is_strong, gather(neighbour))`.
+  template <typename Gather, typename Wanted, typename Use>
+  FELA_HOST_DEVICE void for_each_neighbour(const Team &team, Index node, const Gather &gather,
+                                           const Wanted &wanted, const Use &use) const
+  {
     const Offset first = begin(node);
     const float own_threshold = thresholds[node];
+    const auto counts = [&](float weight, float threshold, auto gathered) {
+      return is_neighbour(weight, threshold) &
+             int{wanted(is_strong(weight, own_threshold, threshold), gathered)};
+    };
+#ifdef __CUDA_ARCH__
+    constexpr int batch = 4; // loads in flight
     for (Index j = team.rank, n = length(node); j < n; j += batch * team.size)
     {
       Index other[batch];
@@ -58,9 +96,33 @@ struct Graph : PatternView
         gathered[b] = gather(other[b]);
       }
       for (int b = 0; b < batch; ++b)
-        if (weight[b] > 1e-12F && threshold[b] < std::numeric_limits<float>::infinity())
-          use(other[b], weight[b], weight[b] * weight[b] >= own_threshold * threshold[b], gathered[b]);
+        if (counts(weight[b], threshold[b], gathered[b]) != 0)
+          use(other[b], weight[b], gathered[b]);
     }
+#else
+    // A processor would mispredict which neighbours count, so they are marked first, without a branch.
+    for (Offset k = first + team.rank, last = end(node); k < last; k += 64)
+    {
+      std::uint64_t marks = 0;
+      for (Offset i = std::min(last, k + 64) - 1; i >= k; --i)
+        marks = 2 * marks + counts(weights[i], thresholds[columns[i]], gather(columns[i]));
+      for (; marks != 0; marks &= marks - 1)
+      {
+        const Offset i = k + std::countr_zero(marks);
+        use(columns[i], weights[i], gather(columns[i]));
+      }
+    }
+#endif
+  }
+
+  /// Calls `use(neighbour, gather(neighbour))` for those that are strongly coupled.
+  template <typename Gather, typename Use>
+  FELA_HOST_DEVICE void for_each_strong(const Team &team, Index node, const Gather &gather,
+                                        const Use &use) const
+  {
+    for_each_neighbour(
+        team, node, gather, [](bool strong, auto) { return strong; },
+        [&](Index other, float, auto gathered) { use(other, gathered); });
   }
 };
 
@@ -85,10 +147,43 @@ struct ForActiveNodes
   }
 };
 
+constexpr std::size_t nodes_for_host_thread = 4096;
+
+/// The rows of the active nodes lie far apart, so a processor must be told which ones come next.
+template <typename Step>
+void run_active_on_host(const Step step, const Team &team, std::size_t first, std::size_t end)
+{
+  Index active[nodes_for_host_thread];
+  int n = 0;
+  for (auto node = static_cast<Index>(first); node < static_cast<Index>(end); ++node)
+  {
+    active[n] = node;
+    n += step.is_active(node);
+  }
+  constexpr int ahead = 8;
+  for (int i = -ahead; i < n; ++i)
+  {
+    if (i + ahead < n)
+      step.graph.read_ahead(active[i + ahead]);
+    if (i >= 0)
+      step(team, active[i]);
+  }
+}
+
 template <typename Step>
 void for_active_nodes(const CsrPattern &nodes, const Step &step, std::size_t scratch_per_lane = 0)
 {
   const int lanes = Lanes::for_items(nodes.mean_row_length()).size;
+  if (const Executor &executor = nodes.executor(); internal::is_plain_host(executor))
+    return internal::reduce_chunks(
+        executor, nodes.n_rows, nodes_for_host_thread,
+        [step, scratch_bytes = lanes * scratch_per_lane](std::size_t first, std::size_t end) {
+          const Team team{0, 1, internal::thread_scratch(scratch_bytes)};
+          for (; first < end; first += nodes_for_host_thread)
+            run_active_on_host(step, team, first, std::min(end, first + nodes_for_host_thread));
+          return NoReduction::identity();
+        },
+        NoReduction{}, internal::Discard{});
   const int per_team =
       static_cast<int>(std::clamp<std::size_t>(std::bit_floor(nodes.n_rows * lanes >> 18), 1, lanes));
   parallel_teams(nodes.executor(), (nodes.n_rows + per_team - 1) / per_team,
@@ -99,7 +194,6 @@ void for_active_nodes(const CsrPattern &nodes, const Step &step, std::size_t scr
 template <typename Root>
 struct ClaimRound
 {
-  Graph graph;
   Root first_node;
   int round;
   std::uint32_t least_priority;
@@ -122,18 +216,22 @@ struct ClaimRound
     return std::int64_t{round + 1} << 32 | priority(node);
   }
 
-  FELA_HOST_DEVICE bool admits(Index node) const { return priority(node) >= least_priority; }
+  FELA_HOST_DEVICE bool admits(Index node) const
+  {
+    return least_priority == 0 || priority(node) >= least_priority;
+  }
 };
 
 template <typename Root>
 struct Claim
 {
+  Graph graph;
   ClaimRound<Root> round;
 
   FELA_HOST_DEVICE bool is_active(Index node) const
   {
-    return round.admits(node) && round.is_ruled_out[node] == 0 && round.roots[node] == no_root &&
-           round.graph.takes_part(node);
+    return round.admits(node) && (round.is_ruled_out[node] | int{round.roots[node] != no_root}) == 0 &&
+           graph.takes_part(node);
   }
 
   FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
@@ -145,24 +243,25 @@ struct Claim
       some_taken
     };
     int neighbours = none_strong;
-    round.graph.for_each_neighbour(
-        team, node, [&](Index other) { return round.roots[other]; },
-        [&](Index, float, bool is_strong, Root root) {
-          if (is_strong)
+#ifndef __CUDA_ARCH__
+    if (graph.touches_aggregate(node, round.roots))
+      neighbours = some_taken;
+    else
+#endif
+      graph.for_each_strong(
+          team, node, [&](Index other) { return round.roots[other]; },
+          [&](Index, Root root) {
             neighbours = std::max<int>(neighbours, root == no_root ? all_free : some_taken);
-        });
+          });
     if (team.reduce(neighbours, Max<int>{}) != all_free)
     {
       if (team.is_leader())
         round.is_ruled_out[node] = 1;
       return;
     }
-    round.graph.for_each_neighbour(
+    graph.for_each_strong(
         team, node, [](Index) { return 0; },
-        [&](Index other, float, bool is_strong, int) {
-          if (is_strong)
-            atomic_max(round.claims[other], round.claim_of(node));
-        });
+        [&](Index other, int) { atomic_max(round.claims[other], round.claim_of(node)); });
     if (team.is_leader())
       atomic_max(round.claims[node], round.claim_of(node));
   }
@@ -171,6 +270,7 @@ struct Claim
 template <typename Root>
 struct Settle
 {
+  Graph graph;
   ClaimRound<Root> round;
 
   FELA_HOST_DEVICE bool is_active(Index node) const
@@ -181,19 +281,14 @@ struct Settle
   FELA_HOST_DEVICE void operator()(const Team &team, Index node) const
   {
     int n_lost = 0;
-    round.graph.for_each_neighbour(
+    graph.for_each_strong(
         team, node, [&](Index other) { return round.claims[other]; },
-        [&](Index, float, bool is_strong, std::int64_t claim) {
-          n_lost += is_strong && claim != round.claim_of(node);
-        });
+        [&](Index, std::int64_t claim) { n_lost += claim != round.claim_of(node); });
     if (team.reduce(n_lost, Sum<int>{}) > 0)
       return;
-    round.graph.for_each_neighbour(
+    graph.for_each_strong(
         team, node, [](Index) { return 0; },
-        [&](Index other, float, bool is_strong, int) {
-          if (is_strong)
-            round.roots[other] = round.first_node + node;
-        });
+        [&](Index other, int) { round.roots[other] = round.first_node + node; });
     if (team.is_leader())
       round.roots[node] = round.first_node + node;
   }
@@ -227,8 +322,9 @@ struct Join
     int n = 0;
     graph.for_each_neighbour(
         team, node, [&](Index other) { return roots[other]; },
-        [&](Index, float weight, bool is_strong, Root root) {
-          if (root != no_root && (is_strong || !needs_strong_coupling) && n + team.size <= most_offers)
+        [&](bool strong, Root root) { return int{root != no_root} & int{strong >= needs_strong_coupling}; },
+        [&](Index, float weight, Root root) {
+          if (n + team.size <= most_offers)
           {
             offers[n] = {root, weight};
             n += team.size;
@@ -241,10 +337,10 @@ struct Join
       Root next = Min<Root>::identity();
       float weight = 0;
       for (int i = 0; i < n; i += team.size)
-        if (offers[i].root == root)
-          weight += offers[i].weight;
-        else if (offers[i].root > root)
-          next = std::min(next, offers[i].root);
+      {
+        weight += offers[i].weight * static_cast<float>(offers[i].root == root);
+        next = std::min(next, offers[i].root > root ? offers[i].root : Min<Root>::identity());
+      }
       if (weight = team.reduce(weight, Sum<float>{}); weight > best.weight)
         best = {root, weight};
       if (root = team.reduce(next, Min<Root>{}); root == Min<Root>::identity())
@@ -279,13 +375,15 @@ Buffer<Root> find_roots(const CsrPattern &pattern, const Partitioner &nodes, con
   {
     const double admitted =
         round < n_staged_rounds ? std::min(1.0, std::pow(4.0, round) / (2 * row_length)) : 1;
-    const ClaimRound<Root> state{graph,        static_cast<Root>(nodes.local_range().first),
-                                 round,        static_cast<std::uint32_t>((1 - admitted) * 0xffffffffU),
-                                 roots.data(), is_ruled_out.data(),
+    const ClaimRound<Root> state{static_cast<Root>(nodes.local_range().first),
+                                 round,
+                                 static_cast<std::uint32_t>((1 - admitted) * 0xffffffffU),
+                                 roots.data(),
+                                 is_ruled_out.data(),
                                  claims.data()};
-    for_active_nodes(pattern, Claim<Root>{state});
+    for_active_nodes(pattern, Claim<Root>{graph, state});
     agree_on_largest(claims, nodes);
-    for_active_nodes(pattern, Settle<Root>{state});
+    for_active_nodes(pattern, Settle<Root>{graph, state});
     agree_on_largest(roots, nodes);
   }
 

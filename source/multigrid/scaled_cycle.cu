@@ -12,6 +12,12 @@ struct ScaledSize
   FELA_HOST_DEVICE double operator()(double value, double scale) const { return std::abs(value * scale); }
 };
 
+/// Unlike Max it may lose a NaN, which no unit would help, and so needs no branch.
+struct Larger : Max<double>
+{
+  FELA_HOST_DEVICE double operator()(double a, double b) const { return a > b ? a : b; }
+};
+
 struct ChooseUnit
 {
   double *unit;
@@ -49,7 +55,7 @@ const Inner *ScaledCycle::enter(const Scale *scale, const Number *src)
   const std::size_t n = right_side.size();
   auto *b = reinterpret_cast<Inner *>(right_side.data());
   internal::GlobalSums(ranks, executor)
-      .reduce(n, entrywise(ScaledSize{}, src, scale), Max<double>{}, ChooseUnit{unit.data()});
+      .reduce(n, entrywise(ScaledSize{}, src, scale), Larger{}, ChooseUnit{unit.data()});
   parallel_for(executor, n, entrywise(Enter{unit.data()}, b, src, scale));
   return b;
 }

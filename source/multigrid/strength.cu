@@ -1,79 +1,15 @@
+#include "lac/host_stretches.h"
+#include "multigrid/row_couplings.h"
 #include "multigrid/strength.h"
 
 #include <fela/lac/block_rows.h>
 
-#include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace fela::multigrid
 {
 namespace
 {
-constexpr float least_strong_share = 0.3F;
-constexpr float least_kept_share = 0.1F;
-
-/// Above one half, which is exactly the share of a false coupling on a Neumann face of flat cells.
-constexpr float most_required_share = 0.55F;
-
-/// The couplings of one row, counted as positive where they oppose the diagonal, as in a Laplacian.
-struct RowCouplings
-{
-  float largest = 0;
-  float opposing = 0;
-  float agreeing = 0;
-
-  FELA_HOST_DEVICE static RowCouplings of(float weight)
-  {
-    return {std::max(weight, 0.F), std::max(weight, 0.F), std::max(-weight, 0.F)};
-  }
-
-  FELA_HOST_DEVICE friend RowCouplings operator+(const RowCouplings &a, const RowCouplings &b)
-  {
-    return {std::max(a.largest, b.largest), a.opposing + b.opposing, a.agreeing + b.agreeing};
-  }
-
-  /// Stretched and high-order cells have couplings of the wrong sign, and with them false ones of the right
-  /// sign. The more there are, the more a coupling needs to count.
-  FELA_HOST_DEVICE float threshold(float least_share) const
-  {
-    return largest > 0 ? largest * std::min(float{most_required_share},
-                                            std::max(least_share, 2 * agreeing / opposing))
-                       : 0;
-  }
-};
-
-struct MeasureRow
-{
-  BlockView<const double> A;
-  const double *mirrored_values;
-  const double *scale;
-  const float *radius;
-  Index longest_row;
-  float *weights;
-  float *thresholds;
-
-  FELA_HOST_DEVICE double symmetric_part(const double *entry) const
-  {
-    return mirrored_values != nullptr ? (*entry + mirrored_values[entry - A.values]) / 2 : *entry;
-  }
-
-  FELA_HOST_DEVICE void store_threshold(const Team &team, Index node, const RowCouplings &own) const
-  {
-    const RowCouplings all = team.reduce(own, Sum<RowCouplings>{});
-    if (!team.is_leader())
-      return;
-    // With convection, couplings of the wrong sign say nothing about the others.
-    const float threshold =
-        mirrored_values != nullptr ? least_strong_share * all.largest : all.threshold(least_strong_share);
-    bool is_coupled = false;
-    for (int r = 0; r < A.height; ++r)
-      is_coupled |= radius[node * A.height + r] >= RowFacts::least_coupled_radius;
-    thresholds[node] =
-        is_coupled && A.length(node) <= longest_row ? threshold : std::numeric_limits<float>::infinity();
-  }
-};
-
 template <bool is_mirrored>
 struct MeasureScalarRow : MeasureRow
 {
@@ -117,18 +53,12 @@ struct MeasureBlockRow : MeasureRow
   }
 };
 
-struct FilterRow
+struct FilterRow : FilterOperands
 {
-  BlockView<const double> A;
-  const double *scale;
-  const float *radius;
-  std::uint8_t *keeps;
-
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t node) const
   {
-    // Only the row's own diagonal scales here: across a jump, the soft side must follow the stiff one.
     const PlainRow row(A, node);
-    const double factor = -scale[node] * std::abs(scale[node]);
+    const double factor = row_factor(row.node);
     const auto for_each_coupling = [&](const auto &use) {
       row.for_each(
           team, [](Index) { return 0; },
@@ -140,10 +70,9 @@ struct FilterRow
     for_each_coupling([&](Index, bool is_diagonal, float weight) {
       couplings = couplings + RowCouplings::of(is_diagonal ? 0 : weight);
     });
-    const float threshold = team.reduce(couplings, Sum<RowCouplings>{}).threshold(least_kept_share);
-    const bool is_coupled = radius[node] >= RowFacts::least_coupled_radius;
+    const float least = least_kept_weight(row.node, team.reduce(couplings, Sum<RowCouplings>{}));
     for_each_coupling([&](Index j, bool is_diagonal, float weight) {
-      keeps[row.values - A.values + j] = is_diagonal || (is_coupled && weight > 0 && weight >= threshold);
+      keeps[row.values - A.values + j] = is_diagonal || weight >= least;
     });
   }
 };
@@ -161,7 +90,9 @@ Couplings measure_couplings(const BlockCsr &A, const Partitioner &nodes, const B
                           longest_row,
                           couplings.weights.data(),
                           couplings.thresholds.data()};
-  if (constant_mode && mirrored != nullptr)
+  if (constant_mode && internal::is_plain_host(A.executor()))
+    measure_rows_on_host(*A.pattern, common);
+  else if (constant_mode && mirrored != nullptr)
     for_each_row(A, MeasureScalarRow<true>{common});
   else if (constant_mode)
     for_each_row(A, MeasureScalarRow<false>{common});
@@ -175,7 +106,11 @@ Couplings measure_couplings(const BlockCsr &A, const Partitioner &nodes, const B
 Buffer<std::uint8_t> filter_couplings(const BlockCsr &A, const RowFacts &facts)
 {
   Buffer<std::uint8_t> keeps(A.values.size(), A.executor());
-  for_each_row(A, FilterRow{A.view(), facts.scale.data(), facts.radius.data(), keeps.data()});
+  const FilterOperands operands{A.view(), facts.scale.data(), facts.radius.data(), keeps.data()};
+  if (internal::is_plain_host(A.executor()))
+    filter_rows_on_host(*A.pattern, operands);
+  else
+    for_each_row(A, FilterRow{operands});
   return keeps;
 }
 } // namespace fela::multigrid
