@@ -18,6 +18,7 @@ const std::map<std::string, HYPRE_Int (*)(HYPRE_Solver, HYPRE_Int)> whole_option
     {"AggPMaxElmts", HYPRE_BoomerAMGSetAggPMaxElmts},
     {"ChebyOrder", HYPRE_BoomerAMGSetChebyOrder},
     {"CoarsenType", HYPRE_BoomerAMGSetCoarsenType},
+    {"ILULocalReordering", HYPRE_BoomerAMGSetILULocalReordering},
     {"InterpType", HYPRE_BoomerAMGSetInterpType},
     {"InterpVecQMax", HYPRE_BoomerAMGSetInterpVecQMax},
     {"InterpVecVariant", HYPRE_BoomerAMGSetInterpVecVariant},
@@ -30,6 +31,8 @@ const std::map<std::string, HYPRE_Int (*)(HYPRE_Solver, HYPRE_Int)> whole_option
     {"RAP2", HYPRE_BoomerAMGSetRAP2},
     {"RelaxOrder", HYPRE_BoomerAMGSetRelaxOrder},
     {"RelaxType", HYPRE_BoomerAMGSetRelaxType},
+    {"SmoothNumLevels", HYPRE_BoomerAMGSetSmoothNumLevels},
+    {"SmoothType", HYPRE_BoomerAMGSetSmoothType},
     {"RelaxTypeDown", [](HYPRE_Solver s, HYPRE_Int t) { return HYPRE_BoomerAMGSetCycleRelaxType(s, t, 1); }},
     {"RelaxTypeUp", [](HYPRE_Solver s, HYPRE_Int t) { return HYPRE_BoomerAMGSetCycleRelaxType(s, t, 2); }}};
 const std::map<std::string, HYPRE_Int (*)(HYPRE_Solver, HYPRE_Real)> real_options{

@@ -46,7 +46,8 @@ try
 {
   if (argc != 3)
   {
-    std::cerr << "Usage: fela-benchmark-peers SYSTEM TRIALS.json\nThe results are added to the second file.\n";
+    std::cerr
+        << "Usage: fela-benchmark-peers SYSTEM TRIALS.json\nThe results are added to the second file.\n";
     return 2;
   }
   // Freed memory stays with the process, as in Fela's pool, so that later rounds pay for no page faults.

@@ -14,14 +14,16 @@ namespace fela::benchmark
 {
 namespace
 {
-const std::map<std::string, int> krylov_methods{{"cg", AZ_cg}, {"bicgstab", AZ_bicgstab}, {"gmres", AZ_gmres}};
+const std::map<std::string, int> krylov_methods{
+    {"cg", AZ_cg}, {"bicgstab", AZ_bicgstab}, {"gmres", AZ_gmres}};
 
 class Ml
 {
 public:
   explicit Ml(const OwnedSystem &system)
-      : block_size(system.block_size), rows(system.n_rows, system.n_owned(), 0, Epetra_MpiComm(MPI_COMM_WORLD)),
-        A(Copy, rows, 0), x(rows), b(Copy, rows, const_cast<double *>(system.b.data())),
+      : block_size(system.block_size),
+        rows(system.n_rows, system.n_owned(), 0, Epetra_MpiComm(MPI_COMM_WORLD)), A(Copy, rows, 0), x(rows),
+        b(Copy, rows, const_cast<double *>(system.b.data())),
         modes(block_size == 3 ? system.rigid_body_modes() : std::vector<double>())
   {
     for (int row = 0; row < system.n_owned(); ++row)

@@ -29,7 +29,7 @@ struct OwnedSystem
 };
 
 inline constexpr double peer_tolerance = 1e-8;
-inline constexpr int most_peer_steps = 200;
+inline constexpr int most_peer_steps = 100;
 
 /// A library with the system already in its own containers, which is not timed.
 struct Peer
