@@ -58,7 +58,7 @@ endif()
 if(FELA_WITH_MPI)
   list(JOIN fela_mpirun_environment " " variables)
   list(JOIN MPIEXEC_PREFLAGS " " flags)
-  set_source_files_properties(driver/command.cc PROPERTIES
+  set_source_files_properties(driver/command.cc performance/mpi/host_peers_suite.cc PROPERTIES
     COMPILE_DEFINITIONS "FELA_MPIRUN=\"${variables} ${MPIEXEC_EXECUTABLE} ${flags} ${MPIEXEC_NUMPROC_FLAG}\"")
 
   fela_add_program(one-rank-fails one_rank_fails.cc ${PROJECT_SOURCE_DIR}/source/driver/command/job.cc)

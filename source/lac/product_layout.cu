@@ -1,3 +1,4 @@
+#include "lac/host_stretches.h"
 #include "lac/longest_row.h"
 
 #include <fela/base/parallel.h>
@@ -51,7 +52,9 @@ StripLayout StripLayout::build(const CsrPattern &pattern, Index longest_row)
   // Small matrices get small strips, so that there are enough for a GPU, but not so small that rows turn
   // long. The 64 spare entries let the last row of a strip finish within the same batch of loads.
   constexpr std::size_t enough_strips = 1024;
-  const std::size_t wanted = std::max<std::size_t>(work / enough_strips, longest_row + 64);
+  const std::size_t wanted = internal::is_plain_host(executor) // where a small strip would not repay a thread
+                                 ? work
+                                 : std::max<std::size_t>(work / enough_strips, longest_row + 64);
   layout.strip_work = static_cast<int>(std::clamp<std::size_t>(std::bit_ceil(wanted), 512, 2048)) - 64;
   layout.most_entries = layout.strip_work + std::min(longest_row, layout.strip_work);
 

@@ -67,7 +67,7 @@ private:
       for (Offset i = stop - n; i < stop; ++i)
       {
         const Index entry = last_entry[columns[i]];
-        weights[entry][row - first] = zero_unless(filter.admits(start + i), A.values[start + i]);
+        weights[entry][row - first] += zero_unless(filter.admits(start + i), A.values[start + i]);
         merged[n_merged] = entry;
         n_merged += entry == i;
       }

@@ -1,4 +1,5 @@
-#include <fela/base/half.h>
+#include "lac/row_sums_on_host.h"
+
 #include <fela/lac/strip_product.h>
 
 namespace fela::internal
@@ -7,13 +8,7 @@ template <typename Stored, typename Number>
 void sum_rows_on_host(const CsrView<Stored> &matrix, Index first, Index end, const Number *x, Index n_columns,
                       Number *sums)
 {
-  for (Index row = first; row < end; ++row)
-  {
-    Number sum = 0;
-    for (Offset k = matrix.begin(row); k < matrix.end(row) && matrix.columns[k] < n_columns; ++k)
-      sum += static_cast<Number>(matrix.values[k]) * x[matrix.columns[k]];
-    sums[row - first] = sum;
-  }
+  call_widest([=](auto processor) { sum_rows(processor, matrix, first, end, x, n_columns, sums); });
 }
 
 #define FELA_INSTANTIATE(Stored, Number)                                                                     \

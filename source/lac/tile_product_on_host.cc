@@ -3,6 +3,7 @@
 #include <fela/lac/tile_product.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace fela::internal
 {
@@ -39,10 +40,15 @@ void sum_lanes_of_slice(Processor processor, const Stored *values, const TileLay
     read_ahead(places, ahead);
     ahead += entries;
   };
-  const auto add_terms = [&](Wide<Number> &sum, const Stored *from, const auto &place_of) {
+  const auto add_terms = [&](Wide<Number> &sum, const Stored *from, const auto &pair_of) {
     Wide<Number> entries{}, factors{};
     load(processor, entries, from);
-    gather(factors, [&](int i) { return staged[place_of(i)]; });
+    // Loads limit this loop, so places are read in pairs.
+    gather(factors, [&](int i) {
+      std::uint32_t pair = 0;
+      std::memcpy(&pair, pair_of(i & ~1), sizeof pair);
+      return staged[i % 2 == (std::endian::native == std::endian::big) ? pair & 0xffff : pair >> 16];
+    });
     sum += entries * factors;
   };
 
@@ -56,7 +62,7 @@ void sum_lanes_of_slice(Processor processor, const Stored *values, const TileLay
       {
         const Stored *from = values + lane * pack + v * n;
         const TileLayout::Place *own = places + (lane + v * n / pack) * group + first;
-        add_terms(partial[v], from, [&](int i) { return own[i / pack * group + i % pack]; });
+        add_terms(partial[v], from, [&](int i) { return own + (i / pack * group + i % pack); });
       }
   }
   for (int count = pack; count > 1; count /= 2)
@@ -67,7 +73,7 @@ void sum_lanes_of_slice(Processor processor, const Stored *values, const TileLay
   for (int single = 0; single < width % group; ++single, places += lanes, values += lanes)
   {
     read_on(n);
-    add_terms(sums, values + lane, [&](int i) { return places[lane + i]; });
+    add_terms(sums, values + lane, [&](int i) { return places + lane + i; });
   }
 }
 } // namespace

@@ -222,10 +222,14 @@ void multiply_tiles_on_host(const ProductMatrix<Stored> &A, std::size_t n_column
   const std::size_t bytes =
       internal::TileProduct<Stored, Number, Combine<Number>, NoReduction>::scratch_bytes(tiles);
   internal::for_each_chunk(A.pattern().executor().n_threads(), tiles.n_tiles(), [&](std::size_t tile) {
+    const auto first = static_cast<Index>(tile * tile_rows);
+    for (const Number *vector :
+         {combine.factors.addend, combine.extra_diagonal, static_cast<const Number *>(combine.y)})
+      for (int i = 0; vector != nullptr && i < tile_rows; i += 64 / sizeof(Number))
+        internal::read_ahead(vector, first + i);
     auto *sums = reinterpret_cast<Number *>(internal::thread_scratch(bytes));
     internal::sum_tile_on_host(tiles.view(), tile, A.values.data(), combine.x, static_cast<Index>(n_columns),
                                sums + tile_rows, sums);
-    const auto first = static_cast<Index>(tile * tile_rows);
     finish_rows(combine, first, std::min(tile_rows, static_cast<Index>(A.pattern().n_rows) - first), sums);
   });
 }

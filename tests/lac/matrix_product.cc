@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -62,7 +63,15 @@ TEST(MatrixProduct, EqualsPlainLoopsForAnyBlocksAndAnyGuess)
 {
   const HostMatrix left = random_matrix(90, ragged_lengths(70, 20)),
                    right = random_matrix(120, ragged_lengths(90, 9), 2);
-  for (const auto &[height, inner, width] : {std::tuple(1, 1, 1), {3, 3, 6}, {6, 3, 6}, {1, 4, 1}, {2, 1, 7}})
+  for (const auto &[height, inner, width] : {std::tuple(1, 1, 1),
+                                             {3, 3, 6},
+                                             {6, 3, 6},
+                                             {6, 6, 6},
+                                             {2, 2, 3},
+                                             {3, 2, 3},
+                                             {3, 3, 3},
+                                             {1, 4, 1},
+                                             {2, 1, 7}})
     for (const double guess : {0, 500})
       expect_product(random_blocks(left, height, inner), random_blocks(right, inner, width), guess);
 }
@@ -74,6 +83,22 @@ TEST(MatrixProduct, HandlesRowsFarLongerThanTheRestOrTheScratchMemory)
   const BlockCsr B = random_blocks(random_matrix(30000, ragged_lengths(3000, 10), 2), 1, 1);
   expect_product(random_blocks(random_matrix(3000, lengths), 1, 1), B, 8);
   expect_product(random_blocks(random_matrix(3000, {2900, 0, 100}), 1, 1), B, 8);
+}
+
+TEST(MatrixProduct, SumsOverAggregates)
+{
+  expect_product(random_blocks(random_matrix(90, ragged_lengths(700, 20)), 1, 1),
+                 random_blocks(random_matrix(12, ragged_lengths(90, 1), 2), 1, 1), 4);
+}
+
+TEST(MatrixProduct, SpreadsInfinityOnlyToTheRowsThatUseIt)
+{
+  const BlockCsr A{from_dense({{1, 0}, {0, 1}}).on_device().csr().pattern, 1, 1,
+                   Buffer<double>(Values{2, 3})},
+      B{from_dense({{1, 1}, {1, 1}}).on_device().csr().pattern, 1, 1,
+        Buffer<double>(Values{HUGE_VAL, 1, 4, 5})};
+  EXPECT_EQ(multiply_values(A, B, multiply_patterns(*A.pattern, *B.pattern, 2)).values.to_host(),
+            (Values{HUGE_VAL, 2, 12, 15}));
 }
 
 TEST(MatrixProduct, LeavesOutFilteredEntriesAndRows)

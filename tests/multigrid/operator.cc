@@ -77,16 +77,35 @@ TEST(AMGOperator, RepeatsBitForBit)
     ASSERT_EQ(distance(applied(PreconditionAMG<double>(A), v), first), 0);
 }
 
+/// One cycle each for a scalar matrix in tiles, one without symmetry, blocks, and elasticity.
+std::vector<Values> cycles_on(const Executor &executor)
+{
+  std::vector<Values> results;
+  const auto add = [&](const HostMatrix &host, const AMGData &data) {
+    const auto A = host.on_device(executor);
+    DeviceVector<double> x(A.m(), executor);
+    PreconditionAMG<double>(A, data).vmult(x, to_device(random_values(A.m()), executor));
+    results.push_back(to_host(x));
+  };
+  const Box box{{9, 7, 6}};
+  add(poisson_3d(23), {});
+  add(five_point(61, 0.4), {.symmetric = false});
+  add(poisson_3d(11, 2), {.block_size = 2});
+  add(fixed(box.elasticity(), box.left_face(3)),
+      {.block_size = 3, .coordinates = to_device(box.coordinates(), executor)});
+  return results;
+}
+
 TEST(AMGOperator, GivesTheSameBitsOnAnyNumberOfThreads)
 {
-  const auto result = [](int threads) {
-    const Executor executor = Executor::host(threads);
-    const auto A = poisson_3d(14, 2).on_device(executor);
-    DeviceVector<double> x(A.m(), executor);
-    PreconditionAMG<double>(A, {.block_size = 2}).vmult(x, to_device(random_values(A.m()), executor));
-    return to_host(x);
-  };
-  EXPECT_EQ(distance(result(1), result(3)), 0);
+  EXPECT_TRUE(cycles_on(Executor::host(1)) == cycles_on(Executor::host(3)));
+}
+
+TEST(AMGOperator, IsTheSameByTheHostsSchedulesAsByAGpus)
+{
+  const std::vector<Values> own = cycles_on(Executor::host(2)), expected = cycles_on(Executor::host_async(1));
+  for (std::size_t i = 0; i < own.size(); ++i)
+    EXPECT_LT(distance(own[i], expected[i]), 1e-5 * norm(expected[i])) << "for matrix " << i;
 }
 
 TEST(AMGOperator, UpdateFollowsNewValues)

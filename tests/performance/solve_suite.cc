@@ -1,3 +1,5 @@
+#include "performance/solve_suite.h"
+
 #include "performance/problems.h"
 
 #include <fela/base/reduction_operators.h>
@@ -26,7 +28,34 @@ const std::map<std::string, Peer> best_peers{
     {"jump-q1-128", {"AMGX", 64.6, 22.4}},      {"elasticity-q1-80", {"hypre", 173.9, 129.6}},
     {"convection-q1-128", {"AMGX", 93.2, 57.9}}};
 
-/// One warm-up and then the best of three, starting from plain CSR arrays on the device.
+const Suite suite("solve",
+                  "set-up plus solve through LinearSolver with default settings, beside the best peer",
+                  [](const Run &run) {
+                    Terms<4> logarithms{}; // of our total, the peer's, our solve and the peers' best
+                    int n_compared = 0;
+                    for (const std::string &name : run.problems(standard_problems))
+                    {
+                      Row row = time_solve(run, name);
+                      if (const auto peer = best_peers.find(name); peer != best_peers.end())
+                      {
+                        row.baseline = concatenate(peer->second.name, " on an H100");
+                        row.baseline_seconds = 1e-3 * peer->second.total_ms;
+                        logarithms =
+                            logarithms + Terms<4>{std::log(row.seconds), std::log(row.baseline_seconds),
+                                                  std::log(1e-3 * row.details["solve_ms"]),
+                                                  std::log(1e-3 * peer->second.best_solve_ms)};
+                        ++n_compared;
+                      }
+                      run.report(row);
+                    }
+                    if (n_compared < 2)
+                      return;
+                    const auto mean = [&](int i) { return std::exp(logarithms[i] / n_compared); };
+                    run.report({"geometric mean", mean(0), "best peers on an H100", mean(1)});
+                    run.report({"geometric mean, solve alone", mean(2), "best peers on an H100", mean(3)});
+                  });
+} // namespace
+
 Row time_solve(const Run &run, const std::string &name)
 {
   const Executor &executor = run.executor;
@@ -70,32 +99,4 @@ Row time_solve(const Run &run, const std::string &name)
   }
   return row;
 }
-
-const Suite suite("solve",
-                  "set-up plus solve through LinearSolver with default settings, beside the best peer",
-                  [](const Run &run) {
-                    Terms<4> logarithms{}; // of our total, the peer's, our solve and the peers' best
-                    int n_compared = 0;
-                    for (const std::string &name : run.problems(standard_problems))
-                    {
-                      Row row = time_solve(run, name);
-                      if (const auto peer = best_peers.find(name); peer != best_peers.end())
-                      {
-                        row.baseline = concatenate(peer->second.name, " on an H100");
-                        row.baseline_seconds = 1e-3 * peer->second.total_ms;
-                        logarithms =
-                            logarithms + Terms<4>{std::log(row.seconds), std::log(row.baseline_seconds),
-                                                  std::log(1e-3 * row.details["solve_ms"]),
-                                                  std::log(1e-3 * peer->second.best_solve_ms)};
-                        ++n_compared;
-                      }
-                      run.report(row);
-                    }
-                    if (n_compared < 2)
-                      return;
-                    const auto mean = [&](int i) { return std::exp(logarithms[i] / n_compared); };
-                    run.report({"geometric mean", mean(0), "best peers on an H100", mean(1)});
-                    run.report({"geometric mean, solve alone", mean(2), "best peers on an H100", mean(3)});
-                  });
-} // namespace
 } // namespace fela::benchmark

@@ -15,3 +15,10 @@ target_include_directories(fela-benchmark-peers SYSTEM PRIVATE ${HYPRE_INCLUDE_D
 target_link_libraries(fela-benchmark-peers PRIVATE
   fela-unoptimised ${HYPRE_LIBRARY} ${ML_LIBRARIES} MPI::MPI_CXX nlohmann_json::nlohmann_json)
 add_dependencies(fela-benchmark fela-benchmark-peers)
+
+add_test(NAME performance.host-peers
+         COMMAND fela-benchmark host-peers --only poisson-q1-16,elasticity-q1-8,convection-q1-16)
+# A peer's time is listed only if its recomputed residual is small.
+string(REPEAT "hypre_ms=[^\n]*ml_ms=.*" 3 both_solve_all)
+set_tests_properties(performance.host-peers PROPERTIES
+  LABELS "performance;mpi" PROCESSORS 2 ENVIRONMENT OMP_NUM_THREADS=2 PASS_REGULAR_EXPRESSION ${both_solve_all})

@@ -11,8 +11,9 @@ namespace fela::benchmark
 inline nlohmann::json tuned_settings(const std::string &problem)
 {
   // PMIS with one aggressive level, extended+i interpolation, and Gauss-Seidel forward and then backward.
-  nlohmann::json hypre{{"CoarsenType", 8}, {"AggNumLevels", 1}, {"StrongThreshold", 0.5}, {"InterpType", 6},
-                       {"PMaxElmts", 4},   {"AggPMaxElmts", 4}, {"KeepTranspose", 1}};
+  nlohmann::json hypre{{"CoarsenType", 8},   {"AggNumLevels", 1},  {"StrongThreshold", 0.5},
+                       {"InterpType", 6},    {"PMaxElmts", 4},     {"AggPMaxElmts", 4},
+                       {"KeepTranspose", 1}, {"RelaxTypeDown", 3}, {"RelaxTypeUp", 4}};
   nlohmann::json ml{{"aggregation: type", "Uncoupled"},
                     {"eigen-analysis: iterations", 4},
                     {"smoother: type", "Gauss-Seidel"},
@@ -22,18 +23,26 @@ inline nlohmann::json tuned_settings(const std::string &problem)
   std::string hypre_krylov = "cg", ml_krylov = "cg";
 
   const auto is = [&](const char *kind) { return problem.find(kind) != std::string::npos; };
+  const auto jacobi = [](double weight) {
+    return nlohmann::json{{"RelaxTypeDown", 7}, {"RelaxTypeUp", 7}, {"RelaxWt", weight}};
+  };
+  if (is("poisson-q1"))
+    ml["smoother: type"] = "Jacobi";
   if (is("-p1-"))
     hypre["StrongThreshold"] = 0.25;
   if (is("-q2-"))
-    hypre.update({{"RelaxType", 7}, {"RelaxWt", 0.85}});
+  {
+    hypre.update(jacobi(0.85));
+    hypre["NumPaths"] = 2;
+  }
   if (is("-p1-") || is("-q2-") || is("jump"))
     ml["aggregation: threshold"] = 0.02;
   if (is("elasticity"))
-    hypre.update({{"Nodal", 1}, {"InterpVecVariant", 2}, {"InterpVecQMax", 4}});
+    hypre.update(jacobi(0.6));
   if (is("convection"))
   {
     // Gauss-Seidel diverges. ILU(0) follows the flow so well that ML is fastest without a coarse level.
-    hypre.update({{"SmoothType", 5}, {"SmoothNumLevels", 1}, {"RelaxType", 18}});
+    hypre.update({{"SmoothType", 5}, {"SmoothNumLevels", 1}, {"RelaxTypeDown", 18}, {"RelaxTypeUp", 18}});
     hypre_krylov = "gmres";
     ml = {{"max levels", 1}, {"coarse: type", "ILU"}, {"coarse: sweeps", 1}};
     ml_krylov = "bicgstab";

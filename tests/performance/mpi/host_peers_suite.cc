@@ -3,6 +3,8 @@
 #include "performance/problems.h"
 #include "performance/solve_suite.h"
 
+#include <fela/base/communicator.h>
+
 #include <nlohmann/json.hpp>
 #include <spawn.h>
 #include <sys/wait.h>
