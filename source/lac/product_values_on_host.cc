@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -37,19 +38,38 @@ public:
         last_entry(right.pattern->n_rows), sums(product.pattern->n_columns)
   {}
 
-  void compute(Index first, Index end)
+  /// Returns whether all results are finite. If not, rows may have taken a NaN from entries that they lack.
+  bool compute(Index first, Index end)
   {
+    // The rows of B are looked up beforehand, so that a mispredicted end of one is soon put right.
     const Index *columns = A.columns + A.begin(first);
-    for (const Index entry : merge_rows(first, end))
-      add_row_of_B(columns[entry], weights[entry]);
+    const std::span<Merged> entries = merge_rows(first, end);
+    for (Merged &entry : entries)
+    {
+      entry.begin = B.begin(columns[entry.number]);
+      entry.length = B.length(columns[entry.number]);
+      read_ahead(B.columns, entry.begin);
+      read_ahead(B.values, entry.begin);
+    }
+    for (const Merged &entry : entries)
+      add_row_of_B(entry.begin, entry.begin + entry.length, weights[entry.number]);
     for (Index row = first; row < end; ++row)
       for (Offset k = C.begin(row), row_end = C.end(row); k < row_end; ++k)
         C.values[k] = std::exchange(sums[C.columns[k]][row - first], 0);
+    return std::all_of(C.values + C.begin(first), C.values + C.begin(end),
+                       [](double c) { return std::isfinite(c); });
   }
 
 private:
+  struct Merged
+  {
+    Index number; ///< Among the band's entries.
+    Index length; ///< Of its row of B.
+    Offset begin;
+  };
+
   /// Returns the band's last entry in each of its columns, and gives it all the values of that column.
-  std::span<const Index> merge_rows(Index first, Index end)
+  std::span<Merged> merge_rows(Index first, Index end)
   {
     const Offset start = A.begin(first);
     const Index *columns = A.columns + start;
@@ -68,7 +88,7 @@ private:
       {
         const Index entry = last_entry[columns[i]];
         weights[entry][row - first] += zero_unless(filter.admits(start + i), A.values[start + i]);
-        merged[n_merged] = entry;
+        merged[n_merged].number = entry;
         n_merged += entry == i;
       }
       if (n > 0)
@@ -77,17 +97,17 @@ private:
     return {merged.data(), n_merged};
   }
 
-  /// A row without a weight takes nothing, even from a value that is not finite. Clears the weights.
-  void add_row_of_B(Index other, BandValues &weight)
+  /// Clears the weights.
+  void add_row_of_B(Offset begin, Offset end, BandValues &weight)
   {
-    const Wide<double> first = weight.first_half, second = weight.second_half, zero{};
-    weight.first_half = weight.second_half = zero;
-    for (Offset k = B.begin(other), end = B.end(other); k < end; ++k)
+    const Wide<double> first = weight.first_half, second = weight.second_half;
+    weight.first_half = weight.second_half = Wide<double>{};
+    for (Offset k = begin; k < end; ++k)
     {
       BandValues &sum = sums[B.columns[k]];
       const double value = B.values[k];
-      sum.first_half += first != 0 ? first * value : zero;
-      sum.second_half += second != 0 ? second * value : zero;
+      sum.first_half += first * value;
+      sum.second_half += second * value;
     }
   }
 
@@ -97,15 +117,18 @@ private:
   ZeroedTable<Index> last_entry;
   ZeroedTable<BandValues> sums;
   std::vector<BandValues> weights;
-  std::vector<Index> merged;
+  std::vector<Merged> merged;
 };
 
-void add_scalar_rows(const BlockCsr &A, const BlockCsr &B, BlockCsr &C, const EntryFilter &filter,
+/// Returns false, having stopped, at a result that is not finite.
+bool add_scalar_rows(const BlockCsr &A, const BlockCsr &B, BlockCsr &C, const EntryFilter &filter,
                      Index first, Index end)
 {
   BandProduct product(A, B, C, filter);
   for (Index band = first; band < end; band += band_rows)
-    product.compute(band, std::min(end, band + band_rows));
+    if (!product.compute(band, std::min(end, band + band_rows)))
+      return false;
+  return true;
 }
 
 /// For a B that has at most one entry in each row, so that a band would save nothing.
@@ -223,7 +246,12 @@ void multiply_values_on_host(const BlockCsr &A, const BlockCsr &B, const EntryFi
     if (!single_columns.empty())
       add_single_entries(A, B, single_columns.data(), C, filter, first, end);
     else if (is_scalar)
-      call_widest([&](auto) { add_scalar_rows(A, B, C, filter, first, end); });
+    {
+      bool is_finite = true;
+      call_widest([&](auto) { is_finite = add_scalar_rows(A, B, C, filter, first, end); });
+      if (!is_finite)
+        add(AnyBlocks{1, 1, 1});
+    }
     else // the known sizes are those of elasticity, in three dimensions and in two
       add(KnownBlocks<3, 3, 6>{}) || add(KnownBlocks<6, 3, 6>{}) || add(KnownBlocks<6, 6, 6>{}) ||
           add(KnownBlocks<2, 2, 3>{}) || add(KnownBlocks<3, 2, 3>{}) || add(KnownBlocks<3, 3, 3>{}) ||

@@ -338,7 +338,8 @@ struct Join
       float weight = 0;
       for (int i = 0; i < n; i += team.size)
       {
-        weight += offers[i].weight * static_cast<float>(offers[i].root == root);
+        // By bits, because a processor could not predict a branch.
+        weight += std::bit_cast<float>(std::bit_cast<int>(offers[i].weight) & -int{offers[i].root == root});
         next = std::min(next, offers[i].root > root ? offers[i].root : Min<Root>::identity());
       }
       if (weight = team.reduce(weight, Sum<float>{}); weight > best.weight)
