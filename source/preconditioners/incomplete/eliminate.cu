@@ -1,3 +1,4 @@
+#include "lac/host_stretches.h"
 #include "preconditioners/incomplete/eliminate.h"
 #include "preconditioners/incomplete/run_in_order.h"
 
@@ -7,6 +8,7 @@
 
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace fela::internal
 {
@@ -79,6 +81,7 @@ struct EliminateRow
   Number *triangles;
   Number *pivots;
   Index *failed_row;
+  std::size_t host_table_size; ///< The number of slots on the plain host, and else 0.
 
   FELA_HOST_DEVICE void operator()(const Team &team, Index slot) const
   {
@@ -88,12 +91,16 @@ struct EliminateRow
 
     const Number original = work[diagonal];
     team.sync();
-    for (Offset k = begin; k < diagonal; ++k)
-    {
-      const Index earlier = pattern.columns[k];
-      subtract(team, {k + 1, end}, work[k], {diagonal_at[earlier] + 1, pattern.end(earlier)});
-      team.sync();
-    }
+#ifndef __CUDA_ARCH__
+    if (host_table_size > 0)
+      subtract_all_by_table({begin, end}, diagonal);
+    else
+#endif
+      for (Offset k = begin; k < diagonal; ++k)
+      {
+        subtract(team, {k + 1, end}, work[k], row_of_U(pattern.columns[k]));
+        team.sync();
+      }
 
     // After a failure the rest goes on with harmless values, so that only rows at fault are named.
     const bool usable = is_usable(work[diagonal], original);
@@ -104,6 +111,31 @@ struct EliminateRow
       publish_entry(slot, k, work[k] / pivot, usable);
     for (Offset k = begin + team.rank; k < diagonal; k += team.size)
       publish_entry(slot, k, work[k] / handover::await(pivots[pattern.columns[k]]), usable);
+  }
+
+  FELA_HOST_DEVICE Stretch row_of_U(Index slot) const { return {diagonal_at[slot] + 1, pattern.end(slot)}; }
+
+  /// A host thread can look up where each column lies in its row, and so need not search.
+  void subtract_all_by_table(Stretch row, Offset diagonal) const
+  {
+    thread_local std::vector<Index> table; // -1 between rows
+    table.resize(std::max(table.size(), host_table_size), -1);
+    Index *place = table.data();
+    for (Index j = 0; j < row.size(); ++j)
+      place[pattern.columns[row.begin + j]] = j;
+    for (Offset k = row.begin; k < diagonal; ++k)
+    {
+      const Stretch earlier = row_of_U(pattern.columns[k]);
+      const Number factor = work[k];
+      if (earlier.size() > 8 * Offset{row.size()})
+        subtract(Team{}, {k + 1, row.end}, factor, earlier);
+      else
+        for (Offset m = earlier.begin; m < earlier.end; ++m)
+          if (const Index j = place[pattern.columns[m]]; j >= 0)
+            work[row.begin + j] -= factor * triangles[m];
+    }
+    for (Offset k = row.begin; k < row.end; ++k)
+      place[pattern.columns[k]] = -1;
   }
 
   /// Takes a multiple of an earlier row of U from the columns that it shares with the rest of this row.
@@ -201,7 +233,7 @@ IncompleteFactors<Number> eliminate(const CsrMatrix<Number> &A, const Stages &st
     run_in_order(executor, order,
                  EliminateRow<Number>{pattern, diagonal_at.data(), stages.row_of_slot.data(), positive_pivots,
                                       work.data(), factors.triangles.values.data(), factors.pivots.data(),
-                                      failed_row.data()});
+                                      failed_row.data(), is_plain_host(executor) ? n : 0});
     const Index row = failed_row.read();
     if (row == no_row)
       return factors;

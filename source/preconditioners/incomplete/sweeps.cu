@@ -1,7 +1,11 @@
+#include "lac/host_stretches.h"
 #include "preconditioners/incomplete/run_in_order.h"
 #include "preconditioners/incomplete/sweeps.h"
 
 #include <fela/base/streaming.h>
+
+#include <algorithm>
+#include <span>
 
 namespace fela::internal
 {
@@ -11,11 +15,39 @@ template <typename Stored>
 struct TriangleView : SliceLayout
 {
   const TriangleEntry<Stored> *entries;
+  Offset n_entries;
+  bool is_on_plain_host;
+  bool backward;
+
+  /// For a host thread, whose unknowns are all there. Padding has the value zero, and takes it as its unknown
+  /// too.
+  template <typename Number>
+  Number plain_product(const Row &row, const Number *unknowns) const
+  {
+    static constexpr Number zero = 0;
+    Number sum = 0;
+    const TriangleEntry<Stored> *layer = entries + row.first;
+    for (Index i = 0; i < row.depth; ++i, layer += layer_size())
+    {
+      // A processor finds no stream in the interleaved rows.
+      __builtin_prefetch(entries +
+                         std::clamp<Offset>(layer - entries + (backward ? -512 : 512), 0, n_entries));
+      Number of_layer = 0;
+      for (const auto &[value, column] : std::span(layer, lanes))
+        of_layer += static_cast<Number>(value) * *(column < 0 ? &zero : unknowns + column);
+      sum += of_layer;
+    }
+    return sum;
+  }
 
   /// A row's product with unknowns that may still be on their way.
   template <typename Number>
   FELA_HOST_DEVICE Number product(const Team &team, const Row &row, const Number *unknowns) const
   {
+#ifndef __CUDA_ARCH__
+    if (is_on_plain_host)
+      return plain_product(row, unknowns);
+#endif
     // Layers are loaded in batches, the short one first: when the last unknown arrives, all else is at hand.
     constexpr int batch = 8;
     Number sum = 0;
@@ -115,7 +147,10 @@ void sweep(const Stages &stages, const Triangle &triangle, const SweepVectors<Nu
   std::visit(
       [&]<typename Stored>(const Buffer<TriangleEntry<Stored>> &entries) {
         run_in_order(stages.executor(), order,
-                     Solve<Number, Stored>{vectors, {triangle.layout(stages), entries.data()}});
+                     Solve<Number, Stored>{vectors,
+                                           {triangle.layout(stages), entries.data(),
+                                            static_cast<Offset>(entries.size()),
+                                            is_plain_host(stages.executor()), order.backward}});
       },
       triangle.entries);
 }
