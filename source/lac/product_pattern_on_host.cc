@@ -1,9 +1,11 @@
+#include "base/wide_vectors.h"
 #include "lac/host_stretches.h"
 #include "lac/product_on_host.h"
 
 #include <fela/base/scan_and_sort.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -24,18 +26,27 @@ class Reached
 public:
   explicit Reached(std::size_t bound) : rows_of(bound), list(bound + 1) {}
 
-  void add(Index i, RowBits rows)
+  /// Adds `index_of(k)` for the rows `rows_at(k)`, which may be none, for k from `first` to `end`.
+  template <typename IndexOf, typename RowsAt>
+  void add(Offset first, Offset end, IndexOf index_of, RowsAt rows_at)
   {
-    const RowBits earlier = rows_of[i];
-    rows_of[i] = earlier | rows;
-    if (earlier == 0) [[unlikely]]
+    RowBits *table = &rows_of[0];
+    Index *next = &list[count];
+    for (Offset k = first; k < end; ++k)
     {
-      // Which entries a filter leaves out cannot be predicted, so this is no branch.
-      list[count] = i;
-      count += rows != 0;
+      const Index i = index_of(k);
+      const RowBits earlier = table[i], rows = rows_at(k);
+      table[i] = earlier | rows;
+      if (earlier == 0) [[unlikely]]
+      {
+        *next = i;
+        next += rows != 0;
+      }
     }
+    count = next - &list[0];
   }
 
+  std::span<const Index> indices() const { return {&list[0], static_cast<std::size_t>(count)}; }
   void sort() { std::sort(&list[0], &list[count]); }
 
   /// Calls `use(index, rows)` and forgets them.
@@ -67,38 +78,57 @@ struct BandColumn
   }
 };
 
+std::array<std::uint32_t, band_rows> count_in_rows(std::span<const BandColumn> columns)
+{
+  std::array<std::uint32_t, band_rows> counts{};
+  call_widest([&](auto) {
+    constexpr int lanes = wide_lanes<std::uint32_t>;
+    Wide<std::uint32_t> sums[band_rows / lanes]{};
+    for (const BandColumn &column : columns)
+      for (int v = 0; v < band_rows / lanes; ++v)
+        sums[v] += static_cast<std::uint32_t>(column.rows >> v * lanes) >>
+                       Wide<std::uint32_t>{0, 1, 2, 3, 4, 5, 6, 7} &
+                   1;
+    std::memcpy(counts.data(), sums, sizeof sums);
+  });
+  return counts;
+}
+
 /// Returns the bands' columns, ascending within each, and writes the rows' lengths.
-std::vector<BandColumn> find_bands(PatternView A, const CsrPattern &right, const Index *single_columns,
-                                   EntryFilter filter, Index first, Index end, Offset *lengths)
+[[gnu::flatten]] std::vector<BandColumn> find_bands(PatternView A, const CsrPattern &right,
+                                                    const Index *single_columns, EntryFilter filter,
+                                                    Index first, Index end, Offset *lengths)
 {
   const PatternView B = right.view();
-  Reached rows_of_B(right.n_rows), columns(right.n_columns);
+  Reached rows_of_B(right.n_rows), columns(right.n_columns + 1);
   std::vector<BandColumn> bands;
   bands.reserve(2 * static_cast<std::size_t>(end - first));
-  std::fill(lengths + first, lengths + end, 0);
   for (Index band = first; band < end; band += band_rows)
   {
-    const auto for_each_entry = [&](const auto &use) {
-      for (Index row = band; row < std::min(end, band + band_rows); ++row)
-        for (Offset k = A.begin(row), row_end = k + filter.length(A, row); k < row_end; ++k)
-          use(A.columns[k], RowBits{filter.admits(k)} << (row - band));
-    };
-    if (single_columns != nullptr)
-      for_each_entry([&](Index other, RowBits rows) {
-        if (const Index column = single_columns[other]; column >= 0)
-          columns.add(column, rows);
-      });
-    else
-      for_each_entry([&](Index other, RowBits rows) { rows_of_B.add(other, rows); });
+    for (Index row = band; row < std::min(end, band + band_rows); ++row)
+    {
+      const Offset begin = A.begin(row), stop = begin + filter.length(A, row);
+      const RowBits bit = RowBits{1} << (row - band);
+      const auto admitted = [=](Offset k) { return bit & -RowBits{filter.admits(k)}; };
+      if (single_columns == nullptr)
+        rows_of_B.add(begin, stop, [=](Offset k) { return A.columns[k]; }, admitted);
+      else
+        columns.add(begin, stop, [=](Offset k) { return single_columns[A.columns[k]]; }, admitted);
+    }
+    for (const Index other : rows_of_B.indices())
+      read_ahead(B.columns, B.begin(other));
     rows_of_B.drain([&](Index other, RowBits rows) {
-      for (const Index column : std::span(B.columns + B.begin(other), B.length(other)))
-        columns.add(column, rows);
+      columns.add(
+          B.begin(other), B.end(other), [=](Offset k) { return B.columns[k]; }, [=](Offset) { return rows; });
     });
     columns.sort();
+    const std::size_t n_earlier = bands.size();
     columns.drain([&](Index column, RowBits rows) {
-      bands.push_back({rows, band, column});
-      bands.back().for_each_row([&](Index row) { ++lengths[row]; });
+      if (static_cast<std::size_t>(column) < right.n_columns)
+        bands.push_back({rows, band, column});
     });
+    std::copy_n(count_in_rows(std::span(bands).subspan(n_earlier)).begin(), std::min(band_rows, end - band),
+                lengths + band);
   }
   return bands;
 }
@@ -114,7 +144,8 @@ Buffer<Index> find_single_columns(const CsrPattern &B)
   {
     if (rows.length(row) > 1)
       return {};
-    columns.data()[row] = rows.length(row) > 0 ? rows.columns[rows.begin(row)] : -1;
+    columns.data()[row] =
+        rows.length(row) > 0 ? rows.columns[rows.begin(row)] : static_cast<Index>(B.n_columns);
   }
   return columns;
 }

@@ -137,12 +137,13 @@ void add_single_entries(const BlockCsr &left, const BlockCsr &right, const Index
 {
   const BlockView<const double> A = left.view(), B = right.view();
   const BlockView<double> C = product.view();
-  const ZeroedTable<double> sums(product.pattern->n_columns);
+  const auto none = static_cast<Index>(product.pattern->n_columns);
+  const ZeroedTable<double> sums(none);
   for (Index row = first; row < end; ++row)
   {
     const Offset begin = A.begin(row);
     for (Index i = 0, n = filter.length(A, row); i < n; ++i)
-      if (const Index other = A.columns[begin + i], column = single_columns[other]; column >= 0)
+      if (const Index other = A.columns[begin + i], column = single_columns[other]; column != none)
         sums[column] += zero_unless(filter.admits(begin + i),
                                     filter.weight(i, n) * A.values[begin + i] * B.values[B.begin(other)]);
     for (Offset k = C.begin(row), row_end = C.end(row); k < row_end; ++k)
