@@ -6,8 +6,8 @@
 
 namespace fela::benchmark
 {
-/// The settings with which hypre and ML solved a kind of problem soonest; doc/performance.md says what was
-/// tried.
+/// The settings with which hypre and ML solved a kind of problem soonest; doc/benchmark-problems.md says what
+/// was tried.
 inline nlohmann::json tuned_settings(const std::string &problem)
 {
   // PMIS with one aggressive level, extended+i interpolation, and Gauss-Seidel forward and then backward.
