@@ -47,14 +47,15 @@ struct CloseZlibStream
 using ZlibStream = std::unique_ptr<gzFile_s, CloseZlibStream>;
 
 /// Opens a stream that can be closed while the file stays open. On failure it is null and errno is set.
-inline ZlibStream open_zlib_stream(const FileDescriptor &file, const char *mode)
+inline ZlibStream open_zlib_stream(const FileDescriptor &file, const char *mode,
+                                   unsigned buffer_bytes = 1 << 18)
 {
   FileDescriptor copy = duplicate(file.get());
   ZlibStream stream(gzdopen(copy.get(), mode));
   if (stream)
   {
     copy.release();
-    gzbuffer(stream.get(), 1 << 18);
+    gzbuffer(stream.get(), buffer_bytes);
   }
   return stream;
 }

@@ -2,6 +2,8 @@
 
 #include <fela/base/exceptions.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <algorithm>
 
 namespace fela::internal
@@ -31,6 +33,11 @@ std::string quote(std::string_view word)
   std::string shown(word.substr(0, max_length));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
   return concatenate('\'', shown, word.size() > max_length ? "...'" : "'");
+}
+
+bool same_keyword(std::string_view a, std::string_view b)
+{
+  return a.size() == b.size() && boost::iequals(a, b, std::locale::classic());
 }
 
 std::string_view Line::word(const char *what)

@@ -11,6 +11,9 @@ namespace fela::internal
 /// A word from a file, made fit for a message: in quotes, short and printable.
 std::string quote(std::string_view word);
 
+/// Whether the words differ at most in the case of ASCII letters.
+bool same_keyword(std::string_view a, std::string_view b);
+
 /// One line of text, consumed word by word. A word is taken whole or refused: that throws InvalidInput
 /// with the bare cause, in which `what` names the thing expected, and the caller adds the place.
 class Line

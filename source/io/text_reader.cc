@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -23,6 +22,14 @@ void check(bool succeeded)
 }
 } // namespace
 
+std::string_view skip_byte_order_mark(std::string_view text)
+{
+  require(!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"),
+          "the text is encoded as UTF-16: save it as UTF-8 or ASCII");
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 void TextReader::Unmap::operator()(char *address) const
 {
   munmap(address, size);
@@ -34,13 +41,13 @@ TextReader::TextReader(const std::filesystem::path &path)
   struct stat status = {};
   check(file.get() >= 0 && fstat(file.get(), &status) == 0);
   require(!S_ISDIR(status.st_mode), "this is a folder, not a file");
-  stream = open_zlib_stream(file, "r");
+  stream = open_zlib_stream(file, "r", block_size / 64);
   check(stream != nullptr);
 
   if (S_ISREG(status.st_mode) && status.st_size > 0)
   {
     const std::size_t size = status.st_size;
-    const bool is_plain = gzdirect(stream.get()) != 0;
+    const bool is_plain = !is_gzipped();
     length_bound = is_plain ? size : size * max_gzip_ratio;
     if (is_plain)
     {
@@ -59,11 +66,13 @@ std::string_view TextReader::look_ahead()
     return std::string_view(mapping.get(), length_bound).substr(position, block_size);
 
   const std::size_t kept = unfinished_line.size();
-  std::ranges::copy(unfinished_line, buffer.get());
+  std::string::traits_type::move(buffer.get(), unfinished_line.data(), kept);
   const int added = gzread(stream.get(), buffer.get() + kept, block_size - kept);
   int status = Z_OK;
   gzerror(stream.get(), &status);
   check(status != Z_ERRNO);
+  if (status == Z_MEM_ERROR)
+    throw std::bad_alloc();
   require(status != Z_BUF_ERROR, "the gzipped data are cut short");
   require(status == Z_OK, "the gzipped data are damaged");
   return {buffer.get(), kept + added};

@@ -8,14 +8,19 @@
 
 namespace fela::internal
 {
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+/// The start of a text without its byte order mark. Throws InvalidInput for one that is not UTF-8's.
+std::string_view skip_byte_order_mark(std::string_view text);
 
 /// Hands out a text file, gzipped file or pipe in blocks of whole lines, holding one block at a time.
 /// Failures throw InvalidInput with the bare cause; the caller adds the place.
 class TextReader
 {
 public:
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  static constexpr std::size_t block_size = 512; // so that short inputs span several blocks
+#else
   static constexpr std::size_t block_size = std::size_t{16} << 20;
+#endif
 
   explicit TextReader(const std::filesystem::path &path);
 
@@ -31,6 +36,8 @@ public:
 
   /// An upper bound on the length of the whole text.
   std::size_t max_bytes() const { return length_bound; }
+
+  bool is_gzipped() const { return gzdirect(stream.get()) == 0; }
 
 private:
   struct Unmap

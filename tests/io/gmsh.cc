@@ -75,7 +75,7 @@ std::vector<std::filesystem::path> own_meshes()
 
 TEST(Gmsh, ReadsEveryFormThatGmshWrites)
 {
-  ASSERT_EQ(own_meshes().size(), 9U);
+  ASSERT_EQ(own_meshes().size(), 11U);
   for (const std::filesystem::path &path : own_meshes())
   {
     SCOPED_TRACE(path);
@@ -101,6 +101,14 @@ TEST(Gmsh, ReadsEveryFormThatGmshWrites)
         EXPECT_THAT(host.view.node(cell, n), is_near(straight.position(cell, reference.node(n)), 1e-10));
     }
   }
+}
+
+TEST(Gmsh, LeavesTheGhostsOutOfOnePartition)
+{
+  const Mesh first = read_mesh(FELA_IO_TEST_FOLDER "/meshes/parts/tet4_1.msh");
+  const Mesh second = read_mesh(FELA_IO_TEST_FOLDER "/meshes/parts/tet4_2.msh");
+  EXPECT_EQ(first.n_cells() + second.n_cells(), 12U);
+  EXPECT_NEAR(first.volume() + second.volume(), 6, 1e-14);
 }
 
 TEST(Gmsh, SurvivesDamageAnywhere)
@@ -148,12 +156,15 @@ std::string replaced(std::string text, const std::string &from, const std::strin
 TEST(Gmsh, MapsTagsAndToleratesWhatEditorsDo)
 {
   const ScratchFolder folder;
-  std::string edited = "\xEF\xBB\xBF$Comments\n$Nodes\n$EndComments\n";
+  std::string edited = "\xEF\xBB\xBF$Comments\n$Nodes\n$endcomments\n";
   for (const char c : square)
-    edited += c == '\n' ? " \r\n\r\n" : c == ' ' ? "\t " : std::string{c};
+    edited += c == '\n' ? " \r\n\r\n" : c == ' ' ? "\t " : std::string(1, std::toupper(c));
   append_gzipped(folder / "packed.msh.gz", square);
-  for (const auto &path : {folder.write("plain.msh", square.substr(0, square.size() - 1)),
-                           folder.write("edited.msh", edited), folder / "packed.msh.gz"})
+  for (const auto &path :
+       {folder.write("plain.msh", square.substr(0, square.size() - 1)), folder.write("edited.msh", edited),
+        folder / "packed.msh.gz",
+        folder.write("results.msh",
+                     square + "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$NodeData\n0\n$EndNodeData\n")})
   {
     const Mesh mesh = read_mesh(path);
     EXPECT_THAT(HostMesh(mesh).vertices, ElementsAre(0, 1, 0, 0, 1, 0, 1, 1));
@@ -168,6 +179,10 @@ TEST(Gmsh, NamesTheLineAndTheCause)
   const std::string cases[][3] = {
       {"$MeshFormat", "solid", ":1: this is not a Gmsh mesh"},
       {"$MeshFormat\n", "$MeshFormat\r", ":1: '$MeshFormat' must have a line of its own"},
+      {"$MeshFormat", "\xFF\xFE$", ": the text is encoded as UTF-16"},
+      {"$MeshFormat", "$NOD", ":1: version 1 of the format is not supported"},
+      {"$Nodes", "$MeshFormat\n2.2 1 8", ":5: the file is partly ASCII and partly binary"},
+      {"$Nodes", "$Elements", ":5: 5 elements are announced, but only 0 nodes come before them"},
       {"2.2 0", "4 0", ":2: version 4 of the format is not supported"},
       {"\n5\n", "\n5000000000000\n",
        ":5: the number of nodes is 5000000000000, more than the file is long enough for"},
@@ -194,6 +209,55 @@ TEST(Gmsh, NamesTheLineAndTheCause)
     EXPECT_THAT([&] { read_mesh(path); }, throws(path.string() + message));
   }
   EXPECT_THAT([&] { read_mesh(folder / "none.msh"); }, throws("none.msh: cannot read the file"));
+}
+
+const std::string format_4 = "$MeshFormat\n4.1 0 8\n$EndMeshFormat\n";
+const std::string three_nodes = "$Nodes\n1 3 1 3\n2 1 0 3\n1\n2\n3\n0 0 0\n1 0 0\n0 1 0\n$EndNodes\n";
+const std::string one_triangle = "$Elements\n1 1 1 1\n2 1 2 1\n1 1 2 3\n$EndElements\n";
+
+/// Puts surface 1 into the groups from 7 on.
+std::string surface_in_groups(int n_groups)
+{
+  std::string text = concatenate("$Entities\n0 0 1 0\n1 0 0 0 1 1 0 ", n_groups);
+  for (int k = 0; k < n_groups; ++k)
+    text += ' ' + std::to_string(7 + k);
+  return text + " 0\n$EndEntities\n";
+}
+
+TEST(Gmsh, TakesGroupsUpToTheLimitWhereverTheyStand)
+{
+  const ScratchFolder folder;
+  const auto read = [&](int n_groups) {
+    return read_mesh(
+        folder.write("a.msh", format_4 + three_nodes + one_triangle + surface_in_groups(n_groups)));
+  };
+  EXPECT_THAT(HostMesh(read(1024)).material_ids, ElementsAre(7));
+  EXPECT_THAT([&] { read(1025); }, throws(":21: an element cannot be in more than 1024 physical groups"));
+}
+
+TEST(Gmsh, StopsEarlyInAGzipBomb)
+{
+  const auto expect_refused = [](const std::string &start, const std::string &filler, const char *cause) {
+    const ScratchFolder folder;
+    const auto path = folder.write("bomb", gzip_bomb(format_4 + start, filler));
+    EXPECT_THAT([&] { read_mesh(path); }, throws(cause));
+  };
+  const std::string padding(999, ' ');
+  expect_refused("", "$", ":3: a line is longer");
+  expect_refused("", padding + '\n', "MiB of blank lines");
+  expect_refused("$Comments\n", "x\n" + padding, "too much text");
+  expect_refused("$PhysicalNames\n100000000\n", "2 1 \"a\"\n" + padding, "too much text");
+  expect_refused("$Nodes\n1 100000000 1 1\n2 1 0 100000000\n", "1\n", ":8: there are two nodes");
+  expect_refused(three_nodes + "$Elements\n1 100000000 1 1\n2 1 2 100000000\n", "1 1 2 3\n",
+                 ":15: 100000000 elements are announced, but only 3 nodes");
+}
+
+TEST(Gmsh, RefusesMoreNodesThanItCanNumber)
+{
+  const ScratchFolder folder;
+  const auto path = folder.write("a.msh", concatenate(format_4, "$Nodes\n1 ", max_rows + 1, " 1 1\n"));
+  std::filesystem::resize_file(path, 5 * max_rows); // a hole, which takes no space
+  EXPECT_THAT([&] { read_mesh(path); }, throws(":5: there are more than the limit of 2147482624 nodes"));
 }
 
 TEST(Gmsh, ReadsBinaryDataAcrossBlocksThatHoldNoLineEnd)

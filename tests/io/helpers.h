@@ -57,4 +57,20 @@ inline void append_gzipped(const std::filesystem::path &path, std::string_view t
   gzfwrite(text.data(), 1, text.size(), file);
   gzclose(file);
 }
+
+/// Gzipped data that expand to the start and 4 GiB of the filler.
+inline std::string gzip_bomb(const std::string &start, const std::string &filler)
+{
+  std::string mebibyte;
+  while (mebibyte.size() < 1 << 20)
+    mebibyte += filler;
+  const ScratchFolder parts;
+  append_gzipped(parts / "start", start);
+  append_gzipped(parts / "filler", mebibyte);
+  std::string bytes = parts.read("start");
+  const std::string member = parts.read("filler");
+  for (int i = 0; i < 4096; ++i)
+    bytes += member;
+  return bytes;
+}
 } // namespace fela::test

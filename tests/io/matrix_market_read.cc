@@ -77,7 +77,7 @@ TEST_F(MatrixMarketRead, UnderstandsEveryRealForm)
 
 TEST_F(MatrixMarketRead, ToleratesFreeLayout)
 {
-  expect_text("\xEF\xBB\xBF%%matrixmarket  MATRIX\tCoordinate Real General \r\n\r\n % note\r\n 1\t2 2\r\n"
+  expect_text("\xEF\xBB\xBF\r\n%%matrixmarket  MATRIX\tCoordinate Real General \r\n\r\n % note\r\n 1\t2 2\r\n"
               "\t+1 01  3 \r\n\r\n% between entries\r\n1 2 4\r\n\r\n",
               {{3, 4}});
 }
@@ -103,6 +103,8 @@ TEST_F(MatrixMarketRead, RefusesADamagedHeader)
 {
   expect_refused("", 1, "empty");
   expect_refused("%%MatrixMarket matrix array real general\r1 1\r1\r", 1, "CR alone");
+  expect_refused("\n\n", 2, "ends before its banner");
+  expect_refused("\xFF\xFE%", 1, "UTF-16");
   expect_refused("1 1 1\n1 1 1\n", 1, "banner");
   expect_refused("%%MatrixMarket matrix coordinate real\n1 1 0\n", 1, "symmetry is missing");
   expect_refused("%%MatrixMarket matrix sparse real general\n", 1,
@@ -172,25 +174,25 @@ TEST_F(MatrixMarketRead, RecognisesGzipByContentAndNoticesDamage)
 
 TEST_F(MatrixMarketRead, StopsEarlyInAGzipBomb)
 {
-  // Each file expands to 4 GiB.
   const auto refusal_of_bomb = [&](const std::string &start, const std::string &filler) {
-    std::string mebibyte;
-    while (mebibyte.size() < 1 << 20)
-      mebibyte += filler;
-    const ScratchFolder parts;
-    append_gzipped(parts / "start", start);
-    append_gzipped(parts / "filler", mebibyte);
-    std::string bytes = parts.read("start");
-    const std::string member = parts.read("filler");
-    for (int i = 0; i < 4096; ++i)
-      bytes += member;
-    return refusal([&] { MatrixMarket::read(parts.write("bomb", bytes)); });
+    return refusal([&] { MatrixMarket::read(folder.write("bomb", gzip_bomb(start, filler))); });
   };
   const std::string comment = std::string(999, '%') + '\n';
   EXPECT_THAT(refusal_of_bomb(general, "0"), HasSubstr(":2: a line is longer"));
   EXPECT_THAT(refusal_of_bomb(general, comment), HasSubstr("too much text"));
   EXPECT_THAT(refusal_of_bomb(general + "1 1 1\n1 1 1\n", comment), HasSubstr("too much text"));
   EXPECT_THAT(refusal_of_bomb(general + "1 1 1\n", "1 1 1\n"), HasSubstr(":4: there are more"));
+}
+
+TEST_F(MatrixMarketRead, ReadsAnHonestFileThatGzipShrinksAHundredfold)
+{
+  constexpr std::size_t n = 300'000;
+  std::string text = concatenate(array, n, " 1\n");
+  for (std::size_t k = 1; k < n; ++k)
+    text += "0.00000000000000000000000000000000000000000000000000000000e+00\n";
+  append_gzipped(folder / "a.gz", text + "5\n");
+  ASSERT_LT(std::filesystem::file_size(folder / "a.gz"), text.size() / 100);
+  EXPECT_THAT(MatrixMarket::read(folder / "a.gz").rows, ElementsAre(n - 1));
 }
 
 TEST_F(MatrixMarketRead, ReadsFromAPipe)

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "io/gmsh/element_types.h"
+#include "io/gmsh/entities.h"
 
 #include <fela/base/exceptions.h>
+#include <fela/fe/mesh.h>
 
 #include <filesystem>
 #include <map>
@@ -10,9 +12,6 @@
 
 namespace fela::Gmsh
 {
-/// The tags of the physical groups that an element is in.
-using Groups = std::set<int>;
-
 /// What a file says, with the nodes' tags turned into places and the elements' nodes in ReferenceCell's
 /// order.
 struct Contents
@@ -29,13 +28,28 @@ struct Contents
     std::vector<Element> list;
     std::vector<Index> nodes;
     std::map<std::string, int> group_names;
+
+    void check_room_for(std::uint64_t n) const
+    {
+      require(n <= Mesh::max_cells - list.size(), "there are more than the limit of ", Mesh::max_cells,
+              " elements of one dimension");
+    }
+
+    void drop_last()
+    {
+      nodes.resize(nodes.size() - list.back().type->places.size());
+      list.pop_back();
+    }
   };
 
   std::string file;
   bool is_binary = false;
   std::vector<Coordinates> points;
   std::array<Elements, 4> by_dimension;
-  std::set<Groups> distinct_groups; ///< What the elements point to.
+
+  // What the elements point to, in versions 4 and 2.
+  Entities entities;
+  std::set<Groups> distinct_groups;
 
   /// A message that names the file, and the place unless that is 0.
   std::string message(std::uint64_t place, const std::string &cause) const

@@ -12,10 +12,12 @@ namespace fela::Gmsh
 class NodeTags
 {
 public:
+  std::size_t size() const { return n_nodes; }
+
+  /// The caller keeps their number within max_rows.
   void add(std::uint64_t tag)
   {
     require(find(tag) < 0, "there are two nodes with the tag ", tag);
-    require(n_nodes < max_rows, "there are more than ", max_rows, " nodes");
     if (tag >= small_tags.size() && tag < 8 * n_nodes + (1 << 20))
       small_tags.resize(tag + 1, -1);
     (tag < small_tags.size() ? small_tags[tag] : large_tags[tag]) = static_cast<Index>(n_nodes++);

@@ -10,9 +10,10 @@ namespace fela::Gmsh
 namespace
 {
 using internal::quote;
+using internal::same_keyword;
 
-/// The shortest record of a node, an element or an entity, as in "1 0 0 0" or "1 1".
-constexpr std::size_t min_record_bytes = 4;
+/// Far more than a mesh has. Elements can be repeated, as in a gzip bomb, but nodes cannot.
+constexpr std::uint64_t max_elements_per_node = 1024;
 
 /// Reads the sections of a file. Failures throw InvalidInput with the bare cause.
 class Parser
@@ -36,8 +37,8 @@ public:
       {
         require(in.find_line(), "the file ends before ", quote(end));
         word = in.current_line().word("the section's end");
-      } while (!is_known && word != end);
-      require(word == end, "found ", quote(word), " where ", end,
+      } while (!is_known && !same_keyword(word, end));
+      require(same_keyword(word, end), "found ", quote(word), " where ", end,
               " should be: the section holds more than it announces");
     }
     require(version != 0, "this is not a Gmsh mesh: it has no $MeshFormat");
@@ -46,26 +47,33 @@ public:
 private:
   bool read_section(const std::string &section)
   {
-    require(version != 0 || (section != "$Nodes" && section != "$NOD"),
-            "$MeshFormat must come before the nodes");
-    if (section == "$MeshFormat")
+    const auto is = [&](std::string_view name) { return same_keyword(section, name); };
+    require(version != 0 || !is("$NOD"),
+            "version 1 of the format is not supported: save the mesh as 4.1 or 2.2");
+    require(version != 0 || !(is("$Nodes") || is("$Entities") || is("$Elements")),
+            "$MeshFormat must come before ", quote(section));
+    if (is("$MeshFormat"))
       read_format();
-    else if (section == "$PhysicalNames")
+    else if (is("$PhysicalNames"))
       read_names();
-    else if (section == "$Entities" || section == "$PartitionedEntities")
-      read_entities(section == "$PartitionedEntities");
-    else if (section == "$Nodes")
-      version == 2 ? read_node_list() : read_blocks("the number of nodes", &Parser::read_node_block);
-    else if (section == "$Elements")
-      version == 2 ? read_element_list() : read_blocks("the number of elements", &Parser::read_element_block);
+    else if (version == 4 && (is("$Entities") || is("$PartitionedEntities")))
+      contents.entities.read(in, is("$PartitionedEntities"));
+    else if (version == 2 && (is("$Nodes") || is("$ParametricNodes")))
+      read_node_list(is("$ParametricNodes"));
+    else if (is("$Nodes"))
+      read_blocks(&Parser::take_node_count, &Parser::read_node_block);
+    else if (is("$Elements"))
+      version == 2 ? read_element_list()
+                   : read_blocks(&Parser::take_element_count, &Parser::read_element_block);
     else
       return false;
     return true;
   }
 
+  /// Results that were appended to a mesh bring a $MeshFormat of their own.
   void read_format()
   {
-    require(version == 0, "there is a second $MeshFormat");
+    const bool is_first = version == 0;
     in.begin_line();
     const double number = in.real("the version");
     require((number >= 2 && number <= 2.2) || number == 4.1, "version ", number,
@@ -75,6 +83,7 @@ private:
     const std::uint64_t data_size = in.size("the data size");
     in.end_record();
     require(file_type <= 1, "the file type is ", file_type, ", not 0 for ASCII or 1 for binary");
+    require(is_first || contents.is_binary == (file_type == 1), "the file is partly ASCII and partly binary");
     if (file_type == 0)
       return;
     require(data_size == 8 || (data_size == 4 && version == 4), "the data size ", data_size,
@@ -85,27 +94,40 @@ private:
     require(in.integer("the number 1") == 1, "the binary data are damaged or have another byte order");
   }
 
-  int take_dimension()
+  std::uint64_t take_name_count() { return in.count("the number of names"); }
+
+  std::uint64_t take_node_count()
   {
-    const int dimension = in.integer("the dimension");
-    require(dimension >= 0 && dimension <= 3, "the dimension ", dimension, " is not between 0 and 3");
-    return dimension;
+    const std::uint64_t n = in.count("the number of nodes");
+    require(n <= max_rows - node_tags.size(), "there are more than the limit of ", max_rows, " nodes");
+    return n;
   }
 
-  std::uint64_t read_count_line(const char *what)
+  std::uint64_t take_element_count()
+  {
+    const std::uint64_t n = in.count("the number of elements");
+    require(n <= max_elements_per_node * node_tags.size() - n_elements, n,
+            " elements are announced, but only ", node_tags.size(), " nodes come before them");
+    n_elements += n;
+    return n;
+  }
+
+  using TakeCount = std::uint64_t (Parser::*)();
+
+  std::uint64_t read_count_line(TakeCount take_count)
   {
     in.begin_line();
-    const std::uint64_t n = in.count(what, min_record_bytes);
+    const std::uint64_t n = (this->*take_count)();
     in.end_record();
     return n;
   }
 
   void read_names()
   {
-    for (std::uint64_t n = read_count_line("the number of names"); n > 0; --n)
+    for (std::uint64_t n = read_count_line(&Parser::take_name_count); n > 0; --n)
     {
       internal::Line &line = in.begin_line();
-      auto &names = contents.by_dimension[take_dimension()].group_names;
+      auto &names = contents.by_dimension[in.dimension()].group_names;
       const int tag = in.integer("the physical tag");
       const std::string_view name = line.quoted("the name");
       line.finish();
@@ -114,121 +136,81 @@ private:
     }
   }
 
-  std::vector<int> take_list(const char *what)
+  /// The first record of a block of nodes or elements.
+  struct Block
   {
-    std::vector<int> list;
-    for (std::uint64_t n = in.count("the length of a list", 2); n > 0; --n)
-      list.push_back(in.integer(what));
-    return list;
-  }
+    int dimension;
+    int entity;
+    int form; ///< Whether the nodes have parametric coordinates, or the type of the elements.
+    std::uint64_t size;
+  };
 
-  const Groups *with_group(const Groups *groups, int tag)
-  {
-    Groups joined = *groups;
-    joined.insert(tag);
-    return &*contents.distinct_groups.insert(std::move(joined)).first;
-  }
-
-  void skip_ghost_entities()
+  void read_blocks(TakeCount take_count, void (Parser::*read_block)(const Block &))
   {
     in.begin_record();
-    in.size("the number of partitions");
-    in.begin_record();
-    for (std::uint64_t n = in.count("the number of ghost entities", min_record_bytes); n > 0; --n)
-    {
-      in.begin_record();
-      in.integer("the ghost entity's tag");
-      in.integer("the ghost entity's partition");
-    }
-  }
-
-  void read_entities(bool are_partitioned)
-  {
-    if (are_partitioned)
-      skip_ghost_entities();
-    in.begin_record();
-    std::array<std::uint64_t, 4> counts = {};
-    for (std::uint64_t &count : counts)
-      count = in.count("the number of entities", min_record_bytes);
-    in.end_record();
-    for (int dimension = 0; dimension <= 3; ++dimension)
-      for (std::uint64_t k = 0; k < counts[dimension]; ++k)
-        read_entity(dimension, are_partitioned);
-  }
-
-  void read_entity(int dimension, bool is_partitioned)
-  {
-    in.begin_record();
-    const Groups *&groups = entities[{dimension, in.integer("the entity's tag")}] = no_groups;
-    const int parent_dimension = is_partitioned ? take_dimension() : dimension;
-    if (is_partitioned)
-    {
-      in.integer("the parent's tag");
-      take_list("a partition");
-    }
-    in.skip_reals(dimension == 0 ? 3 : 6, "the entity's bounding box");
-    // A cut between partitions repeats the groups of what it cuts. A sign only tells the orientation.
-    for (const int tag : take_list("a physical tag"))
-      if (parent_dimension == dimension)
-        groups = with_group(groups, std::abs(tag));
-    if (dimension > 0)
-      take_list("a bounding entity");
-    in.end_record();
-  }
-
-  void read_blocks(const char *what, void (Parser::*read_block)(const Groups *, int, int, std::uint64_t))
-  {
-    in.begin_record();
-    const std::uint64_t n_blocks = in.count("the number of blocks", min_record_bytes);
-    const std::uint64_t announced = in.count(what, min_record_bytes);
+    const std::uint64_t n_blocks = in.count("the number of blocks");
+    const std::uint64_t announced = (this->*take_count)();
     in.size("the lowest tag");
     in.size("the highest tag");
     in.end_record();
-    std::uint64_t total = 0;
-    for (std::uint64_t block = 0; block < n_blocks; ++block)
+    std::uint64_t left = announced;
+    for (std::uint64_t k = 0; k < n_blocks; ++k)
     {
       in.begin_record();
-      const int dimension = take_dimension();
-      const auto entity = entities.find({dimension, in.integer("the entity's tag")});
-      const int form = in.integer("the block's type");
-      const std::uint64_t n = in.count(what, min_record_bytes);
+      const Block block = {in.dimension(), in.integer("the entity's tag"), in.integer("the block's type"),
+                           in.size("the block's size")};
       in.end_record();
-      (this->*read_block)(entity == entities.end() ? no_groups : entity->second, dimension, form, n);
-      total += n;
+      require(block.size <= left, "a block of ", block.size, " begins where ", left, " of the ", announced,
+              " announced are left");
+      (this->*read_block)(block);
+      left -= block.size;
     }
-    require(total == announced, what, " is announced as ", announced, ", but the blocks hold ", total);
+    require(left == 0, "the section announces ", announced, ", but its blocks hold ", announced - left);
   }
 
-  void take_point(int n_parameters)
+  void take_node_tag()
+  {
+    node_tags.add(in.size("the node's tag"));
+    in.note_new_tag();
+  }
+
+  void take_point()
   {
     contents.points.push_back(
         {in.real("the x coordinate"), in.real("the y coordinate"), in.real("the z coordinate")});
-    in.skip_reals(n_parameters, "a parametric coordinate");
-    in.end_record();
   }
 
-  void read_node_list()
+  void read_node_list(bool is_parametric)
   {
-    for (std::uint64_t n = read_count_line("the number of nodes"); n > 0; --n)
+    for (std::uint64_t n = read_count_line(&Parser::take_node_count); n > 0; --n)
     {
       in.begin_record();
-      node_tags.add(in.size("the node's tag"));
-      take_point(0);
-    }
-  }
-
-  void read_node_block(const Groups *, int dimension, int is_parametric, std::uint64_t n)
-  {
-    for (std::uint64_t k = 0; k < n; ++k)
-    {
-      in.begin_record();
-      node_tags.add(in.size("the node's tag"));
+      take_node_tag();
+      take_point();
+      if (is_parametric)
+      {
+        const int dimension = in.dimension();
+        in.integer("the entity's tag");
+        in.skip_reals(dimension == 3 ? 0 : dimension, "a parametric coordinate");
+      }
       in.end_record();
     }
-    for (std::uint64_t k = 0; k < n; ++k)
+  }
+
+  void read_node_block(const Block &block)
+  {
+    for (std::uint64_t k = 0; k < block.size; ++k)
     {
       in.begin_record();
-      take_point(is_parametric != 0 ? dimension : 0);
+      take_node_tag();
+      in.end_record();
+    }
+    for (std::uint64_t k = 0; k < block.size; ++k)
+    {
+      in.begin_record();
+      take_point();
+      in.skip_reals(block.form != 0 ? block.dimension : 0, "a parametric coordinate");
+      in.end_record();
     }
   }
 
@@ -239,20 +221,34 @@ private:
       listed[k] = node_tags.place_of(in.size("a node of the element"));
     in.end_record();
     Contents::Elements &elements = contents.by_dimension[type.dimension()];
+    elements.check_room_for(1);
     elements.list.push_back({&type, groups, in.place()});
     for (const int place : type.places)
       elements.nodes.push_back(listed[place]);
   }
 
-  void read_element_block(const Groups *groups, int, int type_number, std::uint64_t n)
+  void read_element_block(const Block &block)
   {
-    const ElementType &type = element_type(type_number);
-    for (; n > 0; --n)
+    const ElementType &type = element_type(block.form);
+    Contents::Elements &elements = contents.by_dimension[type.dimension()];
+    elements.check_room_for(block.size);
+    const Groups &groups = contents.entities.groups_of(block.dimension, block.entity);
+    const bool is_ghost = contents.entities.is_ghost(block.dimension, block.entity);
+    for (std::uint64_t k = 0; k < block.size; ++k)
     {
       in.begin_record();
       in.size("the element's tag");
-      take_element(type, groups);
+      take_element(type, &groups);
+      if (is_ghost)
+        elements.drop_last();
     }
+  }
+
+  const Groups *with_group(Groups groups, int tag)
+  {
+    if (tag != 0)
+      join(groups, tag);
+    return &*contents.distinct_groups.insert(std::move(groups)).first;
   }
 
   /// An element in several groups is written once for each, one after the other.
@@ -263,24 +259,23 @@ private:
       in.integer("a tag of the element");
     const Groups *&alone = single_groups[tag];
     if (alone == nullptr)
-      alone = tag == 0 ? no_groups : with_group(no_groups, tag);
+      alone = with_group({}, tag);
     take_element(type, alone);
 
-    auto &[list, nodes, names] = contents.by_dimension[type.dimension()];
+    Contents::Elements &elements = contents.by_dimension[type.dimension()];
+    auto &[list, nodes, names] = elements;
     const std::ptrdiff_t width = std::ssize(type.places);
     if (list.size() > 1 && list.end()[-2].type == &type &&
         std::is_permutation(nodes.end() - width, nodes.end(), nodes.end() - 2 * width))
     {
-      list.pop_back();
-      nodes.resize(nodes.size() - width);
-      if (tag != 0)
-        list.back().groups = with_group(list.back().groups, tag);
+      elements.drop_last();
+      list.back().groups = with_group(*list.back().groups, tag);
     }
   }
 
   void read_element_list()
   {
-    for (std::uint64_t left = read_count_line("the number of elements"); left > 0;)
+    for (std::uint64_t left = read_count_line(&Parser::take_element_count); left > 0;)
     {
       // A binary file gives the type and the number of tags once for a run of elements.
       in.begin_record();
@@ -288,7 +283,7 @@ private:
         in.size("the element's tag");
       const ElementType &type = element_type(in.integer("the element's type"));
       const std::uint64_t n = in.is_binary() ? in.size("the length of a run") : 1;
-      const std::uint64_t n_tags = in.count("the number of tags", 2);
+      const std::uint64_t n_tags = in.count("the number of tags", Scanner::min_number_bytes);
       require(n > 0 && n <= left, "a run of ", n, " elements begins where ", left, " are left");
       for (std::uint64_t k = 0; k < n; ++k)
       {
@@ -307,8 +302,7 @@ private:
   Contents &contents;
   int version = 0;
   NodeTags node_tags;
-  const Groups *no_groups = &*contents.distinct_groups.emplace().first;
-  std::map<std::pair<int, int>, const Groups *> entities; // by dimension and tag
+  std::uint64_t n_elements = 0; // announced so far
   std::map<int, const Groups *> single_groups;
 };
 } // namespace

@@ -103,7 +103,7 @@ void add_materials(const Contents::Elements &cells, MeshData &data)
     for (const int tag : *groups)
       sizes[tag] += n_cells;
 
-  data.material_names = cells.group_names;
+  std::set<int> partial;
   std::map<const Groups *, int> ids;
   for (const auto &[groups, n_cells] : uses)
   {
@@ -111,8 +111,10 @@ void add_materials(const Contents::Elements &cells, MeshData &data)
     ids[groups] = id;
     for (const int tag : *groups)
       if (tag != id)
-        std::erase_if(data.material_names, [&](const auto &name) { return name.second == tag; });
+        partial.insert(tag);
   }
+  data.material_names = cells.group_names;
+  std::erase_if(data.material_names, [&](const auto &name) { return partial.contains(name.second); });
   data.material_ids.reserve(cells.list.size());
   for (const Element &cell : cells.list)
     data.material_ids.push_back(ids[cell.groups]);

@@ -7,14 +7,23 @@ namespace fela::Gmsh
 using internal::Line;
 using internal::TextReader;
 
-bool Scanner::extend()
+namespace
 {
-  const std::size_t held = rest.size();
+// Enough for the results of thousands of time steps.
+constexpr std::size_t max_unpacked_bytes_per_tag = std::size_t{64} << 10;
+constexpr std::size_t max_other_unpacked_bytes = std::size_t{32} << 20;
+} // namespace
+
+void Scanner::extend()
+{
+  require(bytes_taken() <= max_other_unpacked_bytes + max_unpacked_bytes_per_tag * n_tags ||
+              !reader.is_gzipped(),
+          "too much text for the data: ", bytes_taken(), " bytes hold ", n_tags,
+          " nodes and entities. If this is no gzip bomb, unpack it first");
   const bool is_start = reader.bytes_read() == 0;
   rest = reader.next_bytes(rest);
-  if (is_start && rest.starts_with(internal::byte_order_mark))
-    rest.remove_prefix(internal::byte_order_mark.size());
-  return rest.size() > held;
+  if (is_start)
+    rest = internal::skip_byte_order_mark(rest);
 }
 
 bool Scanner::find_line()
@@ -65,6 +74,13 @@ int Scanner::integer(const char *what)
   require(std::abs(value) <= std::numeric_limits<int>::max() && value == static_cast<int>(value), what, ' ',
           value, " is not an integer of 32 bits");
   return static_cast<int>(value);
+}
+
+int Scanner::dimension()
+{
+  const int value = integer("the dimension");
+  require(value >= 0 && value <= 3, "the dimension ", value, " is not between 0 and 3");
+  return value;
 }
 
 double Scanner::real(const char *what)

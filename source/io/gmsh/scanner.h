@@ -14,6 +14,10 @@ namespace fela::Gmsh
 class Scanner
 {
 public:
+  /// The shortest number with its separator, and the shortest record, as in "1 1".
+  static constexpr std::size_t min_number_bytes = 2;
+  static constexpr std::size_t min_record_bytes = 4;
+
   explicit Scanner(const std::filesystem::path &path) : reader(path) {}
 
   /// From now on records are packed, and their sizes take so many bytes.
@@ -58,17 +62,22 @@ public:
   }
 
   /// The number of things that follow, each of which takes at least so many bytes.
-  std::uint64_t count(const char *what, std::size_t bytes_each);
+  std::uint64_t count(const char *what, std::size_t bytes_each = min_record_bytes);
 
   int integer(const char *what);
+  int dimension();
   double real(const char *what);
   void skip_reals(int n, const char *what);
+
+  /// A tag that the file has not used before cannot be compressed away, so it shows that this is no gzip
+  /// bomb.
+  void note_new_tag() { ++n_tags; }
 
 private:
   std::size_t bytes_taken() const { return reader.bytes_read() - rest.size(); }
 
-  /// Whether there was more to read.
-  bool extend();
+  /// Adds as much to the rest as fits into a block.
+  void extend();
 
   template <typename Number>
   Number unpack(const char *what)
@@ -89,5 +98,6 @@ private:
   std::size_t size_bytes = 0;
   std::uint64_t lines_read = 0;
   std::uint64_t record_start = 0;
+  std::uint64_t n_tags = 0;
 };
 } // namespace fela::Gmsh

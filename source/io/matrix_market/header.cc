@@ -3,19 +3,14 @@
 #include <fela/base/exceptions.h>
 #include <fela/base/types.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include <initializer_list>
 
 namespace fela::MatrixMarket
 {
+using internal::same_keyword;
+
 namespace
 {
-bool same_keyword(std::string_view a, std::string_view b)
-{
-  return boost::iequals(a, b, std::locale::classic());
-}
-
 std::string_view take_keyword(Line &line, const char *what, std::initializer_list<std::string_view> keywords)
 {
   const std::string_view word = line.word(what);
@@ -40,7 +35,7 @@ void check_shape(std::size_t n_rows, std::size_t n_columns)
 void Header::parse_banner(Line line)
 {
   require(
-      !line.empty() && same_keyword(line.word("the banner"), "%%MatrixMarket"),
+      same_keyword(line.word("the banner"), "%%MatrixMarket"),
       "a Matrix Market file starts with a banner such as '%%MatrixMarket matrix coordinate real general'");
   is_vector = take_keyword(line, "the banner's object", {"matrix", "vector"}) == "vector";
   is_array = take_keyword(line, "the banner's format", {"coordinate", "array"}) == "array";

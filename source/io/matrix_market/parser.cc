@@ -1,5 +1,6 @@
 #include "io/matrix_market/parser.h"
 
+#include "base/host_memory.h"
 #include "io/tasks.h"
 
 #include <sys/mman.h>
@@ -14,7 +15,7 @@ using internal::TextReader;
 namespace
 {
 /// The text that one thread takes at a time.
-constexpr std::size_t chunk_size = std::size_t{128} << 10;
+constexpr std::size_t chunk_size = TextReader::block_size / 128;
 
 // The format allows 1024 characters in a line. Text far beyond that is what a gzip bomb is made of.
 constexpr std::size_t max_bytes_per_entry = 1024;
@@ -80,40 +81,45 @@ struct Parser::Chunk
 Parser::Parser(const std::filesystem::path &path, double largest)
     : name(path.string()), largest_value(largest), reader(open_text(path))
 {
-  const auto parse_line = [&](void (Header::*parse)(Line), Line line) {
-    try
-    {
-      (facts.*parse)(line);
-    }
-    catch (const InvalidInput &error)
-    {
-      refuse(lines_read, error.what());
-    }
-  };
-
-  using internal::byte_order_mark;
   if (!has_text())
     refuse(1, "the file is empty");
-  if (block.starts_with(byte_order_mark))
-    block.remove_prefix(byte_order_mark.size());
+  at_line(1, [&] { block = internal::skip_byte_order_mark(block); });
   if (block.find('\n') == std::string_view::npos && block.find('\r') < block.size() - 1)
     refuse(1, "lines must end in LF or CR LF, not in CR alone");
-  parse_line(&Header::parse_banner, take_line());
 
-  while (size_line == 0)
+  for (bool has_banner = false; size_line == 0;)
   {
     if (!has_text())
-      refuse(lines_read, "the file ends before its size line");
-    if (const Line line = take_line(); holds_data(line))
+      refuse(std::max<std::size_t>(lines_read, 1), "the file ends before its ",
+             has_banner ? "size line" : "banner");
+    const Line line = take_line();
+    if (!has_banner && !line.empty())
+    {
+      has_banner = true;
+      at_line(lines_read, [&] { facts.parse_banner(line); });
+    }
+    else if (holds_data(line))
     {
       size_line = lines_read;
-      parse_line(&Header::parse_sizes, line);
+      at_line(lines_read, [&] { facts.parse_sizes(line); });
     }
   }
 
   // A word takes at least a digit and a separator.
   if (facts.n_stored > reader.max_bytes() / (2 * facts.words_per_entry()))
     refuse_sizes("the size line promises ", facts.n_stored, " entries, more than this file can hold");
+}
+
+void Parser::at_line(std::size_t line, FunctionRef<void()> work) const
+{
+  try
+  {
+    work();
+  }
+  catch (const InvalidInput &error)
+  {
+    refuse(line, error.what());
+  }
 }
 
 bool Parser::has_text()
@@ -123,14 +129,7 @@ bool Parser::has_text()
   if (reader.bytes_read() > max_other_bytes + max_bytes_per_entry * entries_read)
     refuse(lines_read, "too much text for the data: ", reader.bytes_read(), " bytes hold ", entries_read,
            " entries");
-  try
-  {
-    block = reader.next_block();
-  }
-  catch (const InvalidInput &error)
-  {
-    refuse(lines_read + 1, error.what());
-  }
+  at_line(lines_read + 1, [&] { block = reader.next_block(); });
   return !block.empty();
 }
 
@@ -142,7 +141,7 @@ Line Parser::take_line()
 
 void Parser::check_memory(std::size_t n_entries, std::size_t bytes_each) const
 {
-  const std::size_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const std::size_t memory = internal::total_host_memory();
   if (n_entries > memory / bytes_each)
     throw OutOfMemory(concatenate(name, ':', size_line, ": ", n_entries,
                                   " entries do not fit into this machine's ", memory >> 20,

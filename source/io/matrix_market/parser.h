@@ -42,6 +42,9 @@ private:
     throw InvalidInput(concatenate(name, ':', line, ": ", cause...));
   }
 
+  /// Adds the place to what the work refuses.
+  void at_line(std::size_t line, FunctionRef<void()> work) const;
+
   bool has_text();
   Line take_line();
   Triplets allocate() const;

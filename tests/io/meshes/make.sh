@@ -16,3 +16,7 @@ make_mesh tet4-22-ascii box -format msh22
 make_mesh tet10-22-ascii box -order 2 -format msh22
 make_mesh mixed8-41-ascii rectangle -order 2 -string 'Mesh.SecondOrderIncomplete=1;' -save_parametric
 make_mesh mixed9-22-binary rectangle -order 2 -format msh22 -bin
+make_mesh tet10-22-parametric box -order 2 -format msh22 -save_parametric -save_topology
+make_mesh hex27-22-parametric-binary box -setnumber bricks 1 -order 2 -format msh22 -bin -save_parametric -save_topology
+mkdir -p parts
+make_mesh parts/tet4 box -part 2 -part_ghosts -part_split
