@@ -16,10 +16,12 @@ namespace fs = std::filesystem;
 
 namespace
 {
+constexpr const char *own_descriptors = "/proc/self/fd";
+
 bool names_own_descriptor(const fs::path &path)
 {
   std::error_code ignored;
-  return fs::equivalent(path.parent_path(), "/proc/self/fd", ignored) && fs::is_symlink(path, ignored);
+  return fs::equivalent(path.parent_path(), own_descriptors, ignored) && fs::is_symlink(path, ignored);
 }
 
 /// Unlike fs::canonical, this reaches a file that does not exist yet, and stops at an open descriptor.
@@ -31,6 +33,17 @@ fs::path follow_links(fs::path path)
        ++links)
     path = path.parent_path() / fs::read_symlink(path);
   return path;
+}
+
+fs::path unused_name_beside(const fs::path &path)
+{
+  std::random_device random;
+  return path.parent_path() / concatenate(".fela-", random(), '-', random());
+}
+
+std::string link_to(const FileDescriptor &file)
+{
+  return concatenate(own_descriptors, '/', file.get());
 }
 } // namespace
 
@@ -78,8 +91,14 @@ FileDescriptor AtomicFile::open_destination()
 
 FileDescriptor AtomicFile::create_draft(mode_t permissions)
 {
-  std::random_device random;
-  const fs::path path = destination.parent_path() / concatenate(".fela-", random(), '-', random());
+  is_draft = true;
+  // A file without a name vanishes however the process ends. Not every file system has such files.
+  const fs::path folder = destination.parent_path() / ".";
+  FileDescriptor unnamed(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, permissions));
+  if (unnamed.get() >= 0 && access(link_to(unnamed).c_str(), F_OK) == 0)
+    return unnamed;
+
+  const fs::path path = unused_name_beside(destination);
   FileDescriptor created(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
   check(created.get() >= 0);
   draft.path = path;
@@ -94,9 +113,16 @@ void AtomicFile::write(std::string_view bytes)
 void AtomicFile::commit()
 {
   check(gzclose(stream.release()) == Z_OK);
-  if (draft.path.empty())
+  if (!is_draft)
     return;
   check(fsync(file.get()) == 0);
+  if (draft.path.empty())
+  {
+    // A link cannot replace a file.
+    fs::path path = unused_name_beside(destination);
+    check(linkat(AT_FDCWD, link_to(file).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0);
+    draft.path = std::move(path);
+  }
   check(std::rename(draft.path.c_str(), destination.c_str()) == 0);
   draft.path.clear();
 }

@@ -23,7 +23,7 @@ public:
   void commit();
 
 private:
-  /// A file that is removed unless its path has been cleared.
+  /// The draft's name, while it has one. The file is removed unless the path has been cleared.
   struct Draft
   {
     Draft() = default;
@@ -40,6 +40,7 @@ private:
 
   std::filesystem::path name;
   std::filesystem::path destination;
+  bool is_draft = false; // else the destination is written directly
   Draft draft;
   FileDescriptor file;
   ZlibStream stream;

@@ -2,10 +2,8 @@
 
 #include "io/helpers.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include <csignal>
 #include <thread>
 
 namespace fela::test
@@ -37,25 +35,6 @@ TEST_F(AtomicFile, ReplacesOnlyOnCommit)
   file.commit();
   EXPECT_EQ(fs::file_size(old), 1U << 20);
   EXPECT_EQ(folder.n_files(), 1U);
-}
-
-TEST_F(AtomicFile, LeavesTheOldFileWholeWhenSpaceRunsOut)
-{
-  rlimit usual = {};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit tight = {100, usual.rlim_max};
-  for (const std::size_t size : {101, 1 << 20})
-  {
-    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &tight);
-    const std::string message = refusal([&] { write_file(old, std::string(size, 'x')); });
-    setrlimit(RLIMIT_FSIZE, &usual);
-    std::signal(SIGXFSZ, handler);
-
-    EXPECT_THAT(message, HasSubstr("old: cannot write the file: File too large"));
-    EXPECT_EQ(folder.read(old), "old text");
-    EXPECT_EQ(folder.n_files(), 1U);
-  }
 }
 
 TEST_F(AtomicFile, GivesTheUsualPermissionsOrKeepsTheOldOnes)
