@@ -2,6 +2,7 @@
 #include "support/data.h"
 #include "support/matrices.h"
 #include "support/scratch_folder.h"
+#include "support/unnamed_files.h"
 
 #include <fela/io/matrix_market.h>
 
@@ -156,6 +157,59 @@ TEST_F(Command, ExitsWithTwoOnBadInputOrUsage)
   expect_refusal("solve T3.mtx --rhs wide.mtx", "columns of 3 entries");
   expect_refusal("solve T3.mtx --output absent/x.mtx", "no such folder");
   expect_refusal("info T3.mtx >/dev/full", "standard output");
+}
+
+TEST_F(Command, RefusesSizesBeforeAllocatingForThem)
+{
+  const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+  folder.write("tall.mtx", banner + "2000000000 2000 0\n");
+  expect_refusal("solve tall.mtx", "not square");
+  expect_refusal("solve T3.mtx --rhs tall.mtx", "columns of 3 entries");
+  expect_refusal("solve T3.mtx --coordinates tall.mtx", "not a row of 2 or 3");
+
+  if (const std::size_t n = Executor::host().total_memory() / 16; n <= max_rows)
+  {
+    folder.write("vast.mtx", concatenate(banner, n, ' ', n, " 0\n"));
+    EXPECT_EQ(run("solve vast.mtx --device host"), 1);
+    EXPECT_THAT(err, HasSubstr("rows do not fit"));
+  }
+}
+
+TEST_F(Command, KeepsTheOldOutputWhenTheDiskIsFull)
+{
+  write("A.mtx", five_point(20));
+  folder.write("x.mtx", "old");
+  expect_refusal("solve A.mtx --output x.mtx --device host", "x.mtx: cannot write", "ulimit -f 1 &&");
+  EXPECT_EQ(folder.read("x.mtx"), "old");
+  EXPECT_EQ(folder.n_files(), 5U);
+}
+
+TEST_F(Command, KeepsTheOldOutputWhenInterrupted)
+{
+  constexpr std::size_t n = 20'000, n_columns = 10;
+  HostMatrix identity{n};
+  for (std::size_t row = 0; row < n; ++row)
+  {
+    identity.add(row, 1);
+    identity.end_row();
+  }
+  write("A.mtx", identity);
+  write("b.mtx", random_values(n * n_columns), n_columns);
+  const ScratchFolder results;
+  const auto output = results.write("x.mtx.gz", "old");
+
+  // A process that replaces itself by the command, and is sent the signal once it has a file open among the
+  // results.
+  for (const char *signal : {"INT", "TERM"})
+  {
+    const std::string watcher =
+        concatenate("(until ls -l /proc/$$/fd | grep -q ", results / "",
+                    "; do kill -0 $$ || exit; done; kill -", signal, " $$) 2>/dev/null & exec");
+    run(concatenate("solve A.mtx --rhs b.mtx --output ", output), "true; " + watcher);
+    // On a busy machine the signal may come too late.
+    EXPECT_TRUE(results.read(output) == "old" || MatrixMarket::read_dense(output).n_columns == n_columns);
+    EXPECT_TRUE(results.n_files() == 1 || !has_unnamed_files(results / "."));
+  }
 }
 
 TEST_F(Command, UsesTheHostWithoutAGpuUnlessOneIsAskedFor)

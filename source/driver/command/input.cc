@@ -1,5 +1,7 @@
 #include "driver/command/input.h"
 
+#include "io/matrix_market/read.h"
+
 #include <fela/driver/inspection.h>
 #include <fela/lac/csr_import.h>
 
@@ -14,9 +16,17 @@ using Path = std::filesystem::path;
 
 CsrMatrix<double> read_csr(const Path &path, const Executor &executor, StatusLine &status)
 {
-  const MatrixMarket::Triplets file = MatrixMarket::read(path, status.reading(path));
-  require(file.n_rows == file.n_columns, path.string(), ": cannot solve with a ", file.n_rows, " x ",
-          file.n_columns, " matrix: it is not square");
+  MatrixMarket::Parser parser(path);
+  const MatrixMarket::Header &header = parser.header();
+  require(header.n_rows == header.n_columns, path.string(), ": cannot solve with a ", header.n_rows, " x ",
+          header.n_columns, " matrix: it is not square");
+  // A row's start and its entries of b, x and the residual, however few entries the file holds.
+  constexpr std::size_t least_bytes_per_row = sizeof(Offset) + 3 * sizeof(double);
+  if (header.n_rows > executor.total_memory() / least_bytes_per_row)
+    throw OutOfMemory(concatenate(path.string(), ": ", header.n_rows, " rows do not fit into the ",
+                                  executor.total_memory() >> 20, " MiB of ", executor.name()));
+
+  const MatrixMarket::Triplets file = MatrixMarket::read(parser, status.reading(path));
   status.show("sorting the entries");
   return import_coordinates(file.n_rows, file.n_columns, file.values.size(), file.rows, file.columns,
                             executor)
@@ -27,14 +37,16 @@ CsrMatrix<double> read_csr(const Path &path, const Executor &executor, StatusLin
 std::vector<Vector> read_columns(const Path &path, std::size_t n, const Executor &executor,
                                  StatusLine &status)
 {
-  MatrixMarket::Dense file = MatrixMarket::read_dense(path, status.reading(path));
-  if (file.n_rows == 1 && file.n_columns == n)
-    std::swap(file.n_rows, file.n_columns);
-  require(file.n_rows == n && file.n_columns > 0, path.string(), " is ", file.n_rows, " x ", file.n_columns,
-          ", but the matrix needs columns of ", n, " entries");
+  MatrixMarket::Parser parser(path);
+  const MatrixMarket::Header &header = parser.header();
+  const bool is_one_row = header.n_rows == 1 && header.n_columns == n;
+  require(is_one_row || (header.n_rows == n && header.n_columns > 0), path.string(), " is ", header.n_rows,
+          " x ", header.n_columns, ", but the matrix needs columns of ", n, " entries");
+  const std::size_t n_columns = is_one_row ? 1 : header.n_columns;
+  const MatrixMarket::Dense file = MatrixMarket::read_dense(parser, status.reading(path));
   std::vector<Vector> columns;
-  columns.reserve(file.n_columns);
-  for (std::size_t column = 0; column < file.n_columns; ++column)
+  columns.reserve(n_columns);
+  for (std::size_t column = 0; column < n_columns; ++column)
     columns.emplace_back(std::span(file.values).subspan(column * n, n), executor);
   return columns;
 }
@@ -88,14 +100,15 @@ void Input::read(const SolveOptions &options, const Executor &executor, StatusLi
 /// The number of nodes also gives the block size, unless the user has.
 void Input::read_coordinates(const Path &path, StatusLine &status)
 {
-  const MatrixMarket::Dense file = MatrixMarket::read_dense(path, status.reading(path));
-  const std::size_t n_nodes = file.n_rows, dimension = file.n_columns;
+  MatrixMarket::Parser parser(path);
+  const std::size_t n_nodes = parser.header().n_rows, dimension = parser.header().n_columns;
   unsigned &block_size = settings.block_size;
   if (block_size == 0 && n_nodes > 0)
     block_size = n_rows() / n_nodes;
   require((dimension == 2 || dimension == 3) && n_nodes * block_size == n_rows(), path.string(), " is ",
           n_nodes, " x ", dimension, ", which is not a row of 2 or 3 coordinates for each node of the ",
           n_rows(), " unknowns");
+  const MatrixMarket::Dense file = MatrixMarket::read_dense(parser, status.reading(path));
   std::vector<double> by_node(file.values.size());
   for (std::size_t i = 0; i < by_node.size(); ++i)
     by_node[i] = file.values[i % dimension * n_nodes + i / dimension];

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -115,10 +116,16 @@ ExitStatus run(int argc, char **argv)
 int main(int argc, char **argv)
 {
   using namespace fela::command;
+  std::signal(SIGXFSZ, SIG_IGN); // a limit on the size of files is then reported like a full disk
   const Job job(argc, argv);
   try
   {
     return run(argc, argv);
+  }
+  catch (const std::bad_alloc &)
+  {
+    job.report_error("the host has run out of memory", not_solved);
+    return not_solved;
   }
   catch (const std::exception &error)
   {
