@@ -133,8 +133,16 @@ void *Executor::allocate(std::size_t bytes) const
 {
   require_not_recording(backend(), "allocate");
   void *pointer = state->pool->allocate(bytes, state->queue.get());
-  if (memory_debugging())
-    fill_bytes(pointer, 0xff, bytes);
+  try
+  {
+    if (memory_debugging())
+      fill_bytes(pointer, 0xff, bytes);
+  }
+  catch (...)
+  {
+    deallocate(pointer);
+    throw;
+  }
   return pointer;
 }
 

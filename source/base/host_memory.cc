@@ -3,8 +3,10 @@
 #include "base/backend.h"
 
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -26,14 +28,34 @@ public:
     constexpr std::size_t huge_page = std::size_t{2} << 20;
     const bool is_large = bytes >= 2 * huge_page;
     void *pointer = nullptr;
-    if (bytes > total_host_memory() || posix_memalign(&pointer, is_large ? huge_page : 256, bytes) != 0)
+    // Linux grants more than it has, and kills the process that touches it.
+    if (bytes > total_host_memory() || held + bytes > memory_and_swap() ||
+        posix_memalign(&pointer, is_large ? huge_page : 256, bytes) != 0)
       return nullptr;
+    held += bytes;
     if (is_large)
       madvise(pointer, bytes, MADV_HUGEPAGE);
     return pointer;
   }
 
-  void deallocate(void *pointer, std::size_t) noexcept override { std::free(pointer); }
+  void deallocate(void *pointer, std::size_t bytes) noexcept override
+  {
+    std::free(pointer);
+    held -= bytes;
+  }
+
+private:
+  static std::size_t memory_and_swap()
+  {
+    static const std::size_t bytes = [] {
+      struct sysinfo machine = {};
+      sysinfo(&machine);
+      return total_host_memory() + machine.totalswap * machine.mem_unit;
+    }();
+    return bytes;
+  }
+
+  std::atomic<std::size_t> held = 0;
 };
 
 class GuardedAllocator : public Allocator
@@ -44,10 +66,13 @@ public:
     if (bytes > total_host_memory())
       return nullptr;
     const std::scoped_lock lock(mutex);
+    // The record comes first: if there is no memory for it, nothing needs undoing.
+    auto record = blocks.extract(blocks.emplace(nullptr, bytes).first);
     void *pointer = mmap(nullptr, bytes, protection(), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pointer == MAP_FAILED)
       return nullptr;
-    blocks.emplace(pointer, bytes);
+    record.key() = pointer;
+    blocks.insert(std::move(record));
     return pointer;
   }
 

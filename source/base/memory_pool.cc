@@ -144,9 +144,21 @@ bool MemoryPool::deallocate(void *pointer, const std::shared_ptr<WorkQueue> &las
 
   // A block that exceeds the limit by itself goes first, so that it does not push out all others.
   const Limits bounds = memory_debugging() ? Limits{0, 0} : current_limits;
-  const auto block =
-      idle.insert(bytes > bounds.cached_bytes ? idle.begin() : idle.end(), {pointer, bytes, last_user, {}});
-  block->index_entry = idle_by_size.emplace(bytes, block);
+  try
+  {
+    IdleList block{{pointer, bytes, last_user, {}}};
+    block.front().index_entry = idle_by_size.emplace(bytes, block.begin());
+    idle.splice(bytes > bounds.cached_bytes ? idle.begin() : idle.end(), block);
+  }
+  catch (const std::bad_alloc &)
+  {
+    // Without the memory to keep a record of the block, it is not kept.
+    lock.unlock();
+    if (last_user)
+      last_user->drain();
+    allocator->deallocate(pointer, bytes);
+    return true;
+  }
   counters.cached_bytes += bytes;
   counters.cached_buffers += 1;
   lock.unlock();

@@ -27,7 +27,8 @@ bool succeeded(const Eigen::PartialPivLU<InPlace> &lu)
 template <typename Matrix, typename Decomposition>
 struct EigenFactors : Factors
 {
-  explicit EigenFactors(const Sparse &A) : matrix(A), decomposition(matrix) {}
+  // Assigned, because the copy constructor of a sparse matrix leaks when memory runs out.
+  explicit EigenFactors(const Sparse &A) : decomposition(matrix = A) {}
 
   void solve(Buffer<double> &x) const override
   {
