@@ -132,7 +132,8 @@ void add_faces(const Contents &contents, int dimension, MeshData &data)
           contents.message(element.place, concatenate("this ", element.type->name(),
                                                       " cannot be a face of a ", cell_type.name())));
     MeshData::Face face = {{-1, -1, -1, -1}, 0};
-    std::copy_n(nodes.begin(), reference.n_vertices(), face.vertices.begin());
+    std::copy_n(nodes.begin(), std::min<std::size_t>(reference.n_vertices(), face.vertices.size()),
+                face.vertices.begin());
     for (const int tag : *element.groups)
       data.faces.push_back({face.vertices, tag});
   });
