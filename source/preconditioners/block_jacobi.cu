@@ -27,99 +27,127 @@ struct Blocks
   }
 };
 
-/// Gauss-Jordan elimination: the row operations that turn a block into I turn I into its inverse.
+/// Reduce with `Sum<Pivot>`, to the first of the largest.
+struct Pivot
+{
+  double size = 0;
+  int row = 0;
+
+  FELA_HOST_DEVICE friend Pivot operator+(const Pivot &a, const Pivot &b)
+  {
+    return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a;
+  }
+};
+
+/// Gauss-Jordan elimination in place: each column that is cleared makes room for one of the inverse.
 template <typename Number>
 struct InvertBlock
 {
   using Dense = View<Number, 2>;
 
+  /// In a team's scratch memory, for each row or column.
+  struct Notes
+  {
+    Number row_scale;
+    Number round_off;
+    Number in_pivot_row;
+    Number in_pivot_column;
+    int swapped_with;
+  };
+
   CsrView<Number> A;
   Blocks blocks;
   Number relaxation;
-  Number *work;
+  bool works_in_scratch;
   Number *inverses;
   Index *failed_block;
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t number) const
   {
     const auto block = static_cast<Index>(number);
-    if (!invert(team, block * blocks.full_size, blocks.size(block), blocks.of(work, block),
-                blocks.of(inverses, block)))
-      atomic_min(*failed_block, block);
-  }
+    const int n = blocks.size(block);
+    const Dense inverse = blocks.of(inverses, block);
+    const Dense a =
+        works_in_scratch ? blocks.of(team.scratch<Number>(blocks.full_size * sizeof(Notes)), 0) : inverse;
+    auto *notes = team.scratch<Notes>();
 
-  FELA_HOST_DEVICE bool invert(const Team &team, Index first, int n, const Dense &a,
-                               const Dense &inverse) const
-  {
-    for (int i = team.rank; i < n; i += team.size)
-      load_scaled_row(first, i, n, a, inverse);
-    team.sync();
-    Number *round_off = team.scratch<Number>();
-    for (int j = team.rank; j < n; j += team.size)
-      round_off[j] = 4 * std::numeric_limits<Number>::epsilon() * std::abs(a(largest_below(a, 0, j, n), j));
-    team.sync();
-
+    load(team, block * blocks.full_size, n, a, notes);
     for (int k = 0; k < n; ++k)
-    {
-      const int pivot_row = largest_below(a, k, k, n);
-      const Number pivot = a(pivot_row, k);
-      if (!(std::abs(pivot) > round_off[k]))
-        return false;
-      team.sync();
-      for (int j = team.rank; j < 2 * n; j += team.size)
-      {
-        Number *column = j < n ? &a(0, j) : &inverse(0, j - n);
-        const Number scaled = column[pivot_row] / pivot;
-        column[pivot_row] = column[k];
-        column[k] = scaled;
-      }
-      team.sync();
-      for (int i = team.rank; i < n; i += team.size)
-        if (i != k)
-          clear_entry(i, k, n, a, inverse);
-      team.sync();
-    }
+      if (!eliminate(team, k, n, a, notes))
+        return atomic_min(*failed_block, block);
 
-    bool is_finite = true;
     for (int i = team.rank; i < n; i += team.size)
+    {
+      for (int k = n - 1; k >= 0; --k)
+        std::swap(a(i, k), a(i, notes[k].swapped_with));
       for (int j = 0; j < n; ++j)
-        is_finite = is_finite && std::isfinite(inverse(i, j));
-    return is_finite;
+        if (!std::isfinite(inverse(i, j) = a(i, j) * relaxation / notes[j].row_scale))
+          atomic_min(*failed_block, block);
+    }
   }
 
   /// Pivoting compares rows, so each is brought to a largest entry of 1.
-  FELA_HOST_DEVICE void load_scaled_row(Index first, int i, int n, const Dense &a, const Dense &inverse) const
+  FELA_HOST_DEVICE void load(const Team &team, Index first, int n, const Dense &a, Notes *notes) const
   {
-    Number largest = 0;
-    for (int j = 0; j < n; ++j)
+    for (int i = team.rank; i < n; i += team.size)
     {
-      a(i, j) = entry_or_zero(A, first + i, first + j);
-      largest = Max<Number>{}(largest, std::abs(a(i, j)));
+      const Index row = first + i;
+      for (int j = 0; j < n; ++j)
+        a(i, j) = 0;
+      Number largest = 0;
+      for (Offset k = A.begin(row) + lower_bound(A.columns + A.begin(row), A.length(row), first);
+           k < A.end(row) && A.columns[k] - first < n; ++k)
+        largest = Max<Number>{}(largest, std::abs(a(i, A.columns[k] - first) = A.values[k]));
+      for (int j = 0; j < n; ++j)
+        a(i, j) /= largest;
+      notes[i].row_scale = largest;
     }
-    for (int j = 0; j < n; ++j)
+    team.sync();
+    for (int j = team.rank; j < n; j += team.size)
     {
-      a(i, j) /= largest;
-      inverse(i, j) = i == j ? relaxation / largest : 0;
+      Number largest = 0;
+      for (int i = 0; i < n; ++i)
+        largest = Max<Number>{}(largest, std::abs(a(i, j)));
+      notes[j].round_off = 4 * std::numeric_limits<Number>::epsilon() * largest;
     }
+    team.sync();
   }
 
-  /// The row from `top` on with the largest entry in a column.
-  FELA_HOST_DEVICE static int largest_below(const Dense &a, int top, int column, int n)
+  /// False if column k has no pivot.
+  FELA_HOST_DEVICE static bool eliminate(const Team &team, int k, int n, const Dense &a, Notes *notes)
   {
-    int best = top;
-    for (int i = top + 1; i < n; ++i)
-      if (std::abs(a(i, column)) > std::abs(a(best, column)))
-        best = i;
-    return best;
-  }
+    Pivot best;
+    for (int i = k + team.rank; i < n; i += team.size)
+      best = best + Pivot{std::abs(a(i, k)), i};
+    best = team.reduce(best, Sum<Pivot>{});
+    if (!(best.size > notes[k].round_off))
+      return false;
 
-  FELA_HOST_DEVICE static void clear_entry(int i, int k, int n, const Dense &a, const Dense &inverse)
-  {
-    const Number factor = a(i, k);
-    for (int j = k + 1; j < n; ++j)
-      a(i, j) -= factor * a(k, j);
-    for (int j = 0; j < n; ++j)
-      inverse(i, j) -= factor * inverse(k, j);
+    const Number pivot = a(best.row, k);
+    for (int i = team.rank; i < n; i += team.size)
+    {
+      notes[i].in_pivot_row = (i == k ? 1 : a(best.row, i)) / pivot;
+      notes[i].in_pivot_column = i == k ? 0 : a(i == best.row ? k : i, k);
+    }
+    team.sync();
+    for (int j = team.rank; j < n; j += team.size)
+    {
+      a(best.row, j) = a(k, j);
+      a(k, j) = notes[j].in_pivot_row;
+    }
+    if (team.is_leader())
+      notes[k].swapped_with = best.row;
+    team.sync();
+
+    const Team part = team.split(32);
+    for (int j = team.rank / part.size; j < n; j += team.size / part.size)
+    {
+      const Number factor = notes[j].in_pivot_row;
+      for (int i = part.rank; i < n; i += part.size)
+        a(i, j) = (j == k && i != k ? 0 : a(i, j)) - notes[i].in_pivot_column * factor;
+    }
+    team.sync();
+    return true;
   }
 };
 
@@ -158,15 +186,21 @@ InverseBlocks<Number>::InverseBlocks(const CUDAWrappers::SparseMatrix<Number> &A
   const Executor &executor = A.executor();
   const auto n_blocks = static_cast<Index>((rows + block_size - 1) / block_size);
   entries = Buffer<Number>(n_blocks * block_size * block_size, executor);
-  Buffer<Number> work(entries.size(), executor);
+
   Buffer<Index> failed_block(std::span(&n_blocks, 1), executor);
-  parallel_teams(executor, n_blocks, Lanes{Lanes::for_items(size, 1).size, block_size * sizeof(Number)},
-                 InvertBlock<Number>{A.csr().view(),
-                                     {static_cast<Index>(rows), size},
-                                     static_cast<Number>(relaxation),
-                                     work.data(),
-                                     entries.data(),
-                                     failed_block.data()});
+  const std::size_t notes = block_size * sizeof(typename InvertBlock<Number>::Notes),
+                    with_block = notes + block_size * block_size * sizeof(Number);
+  const bool fits = with_block <= max_scratch_bytes;
+  const InvertBlock<Number> invert{A.csr().view(),
+                                   {static_cast<Index>(rows), size},
+                                   static_cast<Number>(relaxation),
+                                   fits,
+                                   entries.data(),
+                                   failed_block.data()};
+  if (size <= 32)
+    parallel_teams(executor, n_blocks, Lanes{Lanes::for_items(size, 1).size, with_block}, invert);
+  else
+    parallel_teams(executor, n_blocks, Block<256>{fits ? with_block : notes}, invert);
   const Index block = failed_block.read();
   require(block == n_blocks, "cannot invert diagonal block ", block, ", in rows ", block * block_size, " to ",
           std::min(rows, (block + 1) * block_size) - 1, " (counted from 0): it is singular or not finite");
