@@ -26,6 +26,12 @@ struct Scalars : Progress
   double epsilon = 0;
   bool always_repeats = false;
   bool caller_finishes_step = false;
+
+  /// False in a round that was queued before it was known to be needless.
+  FELA_HOST_DEVICE bool needs_round(bool is_repeat) const
+  {
+    return is_running() && step_is_open == is_repeat && (is_repeat || keep_going != 0);
+  }
 };
 
 template <typename Number>
@@ -107,7 +113,7 @@ struct DotProducts
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t number) const
   {
-    if (!s->is_running())
+    if (!s->needs_round(candidate.product == nullptr))
       return;
     const int n_sums = s->column + 2;
     const Team warp = team.split(32);
@@ -210,8 +216,12 @@ struct NewColumn
 
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t) const
   {
-    if (!s->is_running() || s->step_is_open != is_repeat)
+    if (!s->needs_round(is_repeat))
+    {
+      if (team.is_leader())
+        s->n_to_subtract = 0;
       return;
+    }
     const int j = s->column, m = small.m;
     auto *rotations = team.scratch<Rotation>();
     auto *c = team.scratch<double>((m + 1) * sizeof(Rotation)), *column = c + m + 1;

@@ -257,6 +257,7 @@ void solve_by(const BicgstabSettings &settings, const SolveTask<Number> &task)
 
   if (M.is_complete)
     apply_plainly(task.preconditioner, p, r);
+  iteration.supervisor.may_run_ahead = has_short_steps(task) && !settings.exact_residual;
   if (M.is_complete || settings.exact_residual)
     iteration.run(whole_step);
   else

@@ -257,9 +257,7 @@ void solve_cg(const SolveTask<Number> &task, bool flexible)
 
   if (is_pointwise)
     precondition();
-  if (executor.is_cuda() && is_pointwise && task.A.matrix != nullptr &&
-      task.A.matrix->n_nonzero_elements() < 10'000'000)
-    iteration.supervisor.steps_per_turn = 3;
+  iteration.supervisor.may_run_ahead = has_short_steps(task);
   iteration.run(step, update_solution);
 }
 

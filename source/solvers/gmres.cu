@@ -54,6 +54,7 @@ struct StartCycle
     rotated_rhs[0] = norm;
     s->column = 0;
     s->keep_going = 1;
+    s->verdict = Verdict::iterate;
   }
 };
 
@@ -126,16 +127,41 @@ public:
     if (!iteration.start(first_value, initial))
       return;
 
-    for (Progress now = cycle(norm); supervisor.goes_on(now); now = cycle(norm))
+    supervisor.may_run_ahead = has_short_steps(task) && !measures_each_step && !always_repeats;
+    for (;;)
     {
-      norm = compute_residual(task.A, w, task.x, task.b) / unit;
-      if (unit != 1)
-        w /= static_cast<Number>(unit);
-      norm = minimised_norm(norm, now.step);
+      const Progress now = cycle(norm);
+      const bool has_converged = !supervisor.goes_on(now);
+      if (has_converged && !estimate_may_deceive(now))
+        return;
+      const double earlier_norm = std::exchange(norm, recomputed_norm(now.step));
+      // A cycle that gains nothing has met round-off, and another would do no better.
+      if (has_converged && (norm * unit <= 2 * goal(now.rule) || !(norm < earlier_norm / 2)))
+        return;
     }
   }
 
 private:
+  static double goal(const StoppingRule &rule)
+  {
+    return std::max(rule.tolerance, rule.reduction * rule.first_value);
+  }
+
+  /// The estimate holds only as far as the preconditioner is linear, and one in float is so to 7 digits.
+  bool estimate_may_deceive(const Progress &now) const
+  {
+    return !pointwise.is_complete && side != Side::flexible && !measures_each_step &&
+           now.value <= goal(now.rule) && now.step < now.rule.max_steps;
+  }
+
+  double recomputed_norm(unsigned step)
+  {
+    const double norm = compute_residual(task.A, w, task.x, task.b) / unit;
+    if (unit != 1)
+      w /= static_cast<Number>(unit);
+    return minimised_norm(norm, step);
+  }
+
   const Vector &precondition(const Vector &src)
   {
     apply_plainly(task.preconditioner, z, src);

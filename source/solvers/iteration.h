@@ -52,6 +52,15 @@ struct Pointwise
   const Number *factors = nullptr;
 };
 
+/// Whether a step is a few small kernels, so that Supervisor::may_run_ahead pays.
+template <typename Number>
+bool has_short_steps(const SolveTask<Number> &task)
+{
+  return (task.preconditioner.is_identity || task.preconditioner.factors != nullptr) &&
+         task.A.matrix != nullptr && task.A.matrix->n_nonzero_elements() < 10'000'000 &&
+         task.b.executor().kind() != Executor::Kind::host;
+}
+
 /// An operator's vmult. Kernels are about to rely on the result's size, so it is checked.
 template <typename Number>
 void apply_plainly(const OperatorRef<Number> &A, DeviceVector<Number> &dst, const DeviceVector<Number> &src)

@@ -41,6 +41,8 @@ struct MinResScalars : Progress, LanczosScalars
   FELA_HOST_DEVICE void use_off_diagonal(bool preconditioner_is_indefinite)
   {
     pending = 0;
+    if (!is_running())
+      return;
     const double pivot = std::hypot(rotated_diagonal, off_diagonal);
     if (preconditioner_is_indefinite)
       return break_down(Verdict::indefinite_preconditioner);
@@ -118,6 +120,7 @@ void solve_by(MinResSettings, const SolveTask<Number> &task)
   MinResScalars *s = iteration.scalars();
   DeviceVector<Number> even(n, executor), odd(n, executor);
   const Advance<Number> advance{s, task.x.data(), {even.data(), odd.data()}};
+  iteration.supervisor.may_run_ahead = has_short_steps(task);
   iteration.run([&] { lanczos.step(s, advance); },
                 [&] {
                   parallel_for(executor, n, advance);

@@ -1,5 +1,6 @@
 #include "solvers/iteration.h"
 
+#include <fela/base/atomics.h>
 #include <fela/solvers/solver_richardson.h>
 
 #include <cmath>
@@ -10,19 +11,26 @@ namespace
 {
 struct RichardsonScalars : Progress
 {
-  int n_not_finite = 0; ///< Of the entries that this rank's last correction left out.
+  int left_out_an_entry = 0; ///< On this rank, as it would not have been finite.
 
-  /// A square of the step's norm, with that count once, so that ranks need one reduction for both.
-  FELA_HOST_DEVICE Terms<2> with_count(std::size_t i, double square) const
+  /// A square of the step's norm, with that flag once, so that ranks need one reduction for both.
+  FELA_HOST_DEVICE Terms<2> with_flag(std::size_t i, double square) const
   {
-    return {square, i == 0 && n_not_finite > 0 ? 1.0 : 0.0};
+    return {square, i == 0 && left_out_an_entry > 0 ? 1.0 : 0.0};
   }
 };
 
-struct KeepCount
+template <typename Number>
+struct Correct
 {
   RichardsonScalars *s;
-  FELA_HOST_DEVICE void operator()(int count) const { s->n_not_finite = count; }
+  AddIfFinite<Number> add;
+
+  FELA_HOST_DEVICE void operator()(Number &x, Number d, Number factor = 1) const
+  {
+    if (s->is_running() && add(x, d, factor) > 0)
+      atomic_max(s->left_out_an_entry, 1);
+  }
 };
 
 template <typename Number>
@@ -37,7 +45,7 @@ struct Residual
   {
     const double square = subtract(product, b[i]);
     r[i] = product;
-    return s->with_count(i, square);
+    return s->with_flag(i, square);
   }
 };
 
@@ -46,7 +54,7 @@ struct Square
 {
   const RichardsonScalars *s;
   const Number *d;
-  FELA_HOST_DEVICE Terms<2> operator()(std::size_t i) const { return s->with_count(i, double{d[i]} * d[i]); }
+  FELA_HOST_DEVICE Terms<2> operator()(std::size_t i) const { return s->with_flag(i, double{d[i]} * d[i]); }
 };
 
 struct FinishStepIf
@@ -86,10 +94,10 @@ void solve_by(const RichardsonSettings &settings, const SolveTask<Number> &task)
   RichardsonScalars *s = iteration.scalars();
   const GlobalSums residual_sums(judges_d ? Communicator() : task.A.communicator, executor);
   const auto correct = [&](const auto *...arrays) {
-    parallel_reduce(executor, n,
-                    entrywise(AddIfFinite<Number>{settings.omega * iteration.unit}, x.data(), arrays...),
-                    Sum<int>{}, KeepCount{s});
+    parallel_for(executor, n,
+                 entrywise(Correct<Number>{s, {settings.omega * iteration.unit}}, x.data(), arrays...));
   };
+  iteration.supervisor.may_run_ahead = has_short_steps(task) && !judges_d;
   iteration.run([&] {
     if (!M.is_complete && !judges_d)
       apply_plainly(task.preconditioner, d, r);

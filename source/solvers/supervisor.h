@@ -92,9 +92,9 @@ public:
       const Progress *progress, const std::function<void()> &step,
       const std::function<void()> &update_solution = [] {});
 
-  /// Replayed steps between two tests of keep_going, each of which costs about two small kernels. More than
-  /// one suits a method whose steps are short, and change nothing that matters once it has stopped.
-  int steps_per_turn = 1;
+  /// Whether steps may be launched plainly, a few ahead of the tests of keep_going. For short steps that is
+  /// quicker than recording a loop and testing in it. Those past the end must change nothing that matters.
+  bool may_run_ahead = false;
 
   /// @name The parts of run(), for a method that has work to do between them
   /// @{
@@ -113,6 +113,7 @@ private:
   Verdict judge(unsigned step, double value);
   Verdict judge_here(unsigned step, double value);
   void queue(const Progress *progress, const std::function<void()> &step);
+  Progress run_ahead(const Progress *progress, const std::function<void()> &step);
   bool goes_on(unsigned step, double value, Verdict verdict);
 
   Executor executor;

@@ -120,6 +120,21 @@ TEST_P(EveryMethod, RepeatsBitForBitOnASystemOfManyBlocks)
   EXPECT_EQ(distance(system.x, first), 0);
 }
 
+TEST_P(EveryMethod, IsNotMovedByStepsThatWereQueuedPastItsEnd)
+{
+  const HostMatrix matrix = typical_matrix(14);
+  const Values b = random_values(matrix.n_rows());
+  for (unsigned steps = 1; steps < 36; steps += 2)
+  {
+    System watched(matrix, b), unwatched(matrix, b);
+    IterationNumberControl control(steps, 0);
+    solve(watched, control, [](unsigned, double, const Vector &) { return SolverControl::success; });
+    solve(unwatched, control);
+    EXPECT_EQ(control.last_step(), steps);
+    EXPECT_LT(distance(unwatched.x, to_host(watched.x)), 1e-13) << steps;
+  }
+}
+
 TEST_P(EveryMethod, ShowsAWatcherEachIterateWithItsValue)
 {
   // With a constant diagonal, each method's value is a fixed multiple of the residual's norm.

@@ -1,11 +1,21 @@
 #include "solvers/supervisor.h"
 
+#include <fela/base/parallel.h>
+
 #include <typeinfo>
 
 namespace fela::internal
 {
 namespace
 {
+
+struct PostProgress
+{
+  const Progress *progress;
+  PostToHost post;
+  FELA_HOST_DEVICE void operator()(std::size_t) const { post(*progress); }
+};
+
 bool is_library_control(const SolverControl &control)
 {
   const std::type_info &type = typeid(control);
@@ -75,10 +85,7 @@ void Supervisor::queue(const Progress *progress, const std::function<void()> &st
   if (!may_replay)
     return step();
   if (!loop)
-    loop.emplace(executor, &progress->keep_going, [step, n = steps_per_turn] {
-      for (int i = 0; i < n; ++i)
-        step();
-    });
+    loop.emplace(executor, &progress->keep_going, step);
   loop->run();
 }
 
@@ -94,9 +101,27 @@ Progress Supervisor::await_step(const Progress *progress, const std::function<vo
   return now;
 }
 
+Progress Supervisor::run_ahead(const Progress *progress, const std::function<void()> &step)
+{
+  constexpr int steps_per_test = 6;
+  for (int n_queued = 0;; n_queued = 1)
+  {
+    for (; n_queued < steps_per_test; ++n_queued)
+      step();
+    const auto now = wait_for_result<Progress>(executor, [&](const PostToHost &post) {
+      parallel_for(executor, 1, PostProgress{progress, post});
+      step(); // keeps the device busy until the host has seen the result
+    });
+    if (!now.is_running() || now.keep_going == 0)
+      return now;
+  }
+}
+
 Progress Supervisor::advance(const Progress *progress, const std::function<void()> &step,
                              const std::function<void()> &update_solution)
 {
+  if (may_replay && may_run_ahead)
+    return run_ahead(progress, step);
   Progress now;
   do
   {
