@@ -1,7 +1,7 @@
 #include "fe/cell_kinds.h"
 #include "fe/mesh/common_nodes.h"
 #include "fe/mesh/entity_table.h"
-#include "fe/mesh/parts.h"
+#include "fe/mesh/straight_nodes.h"
 
 #include <fela/fe/grid_tools.h>
 
@@ -106,6 +106,7 @@ struct FindOwners
 struct PlaceNewVertices
 {
   Midpoints midpoints;
+  const ByKind<StraightNodes> *straight;
   double *vertices;
 
   FELA_HOST_DEVICE void operator()(std::size_t slot) const
@@ -116,7 +117,7 @@ struct PlaceNewVertices
     const std::size_t cell = slot / midpoints.per_cell;
     const ReferenceCell reference = mesh.reference_cell(cell);
     const int node = reference.n_vertices() + static_cast<int>(slot % midpoints.per_cell);
-    store_point(mesh.order == 2 ? mesh.node(cell, node) : mesh.position(cell, reference.node(node)),
+    store_point(mesh.order == 2 ? mesh.node(cell, node) : (*straight)[reference].position(mesh, cell, node),
                 mesh.dimension, vertices, midpoints.vertex(cell, node));
   }
 };
@@ -232,7 +233,8 @@ Mesh::Arrays split_cells(const Mesh &mesh)
   fine.midpoints = Buffer<double>(mesh.arrays().midpoints.size() << mesh.dimension(), executor);
   fine.material_ids = Buffer<int>(n_cells, executor);
   executor.copy(fine.vertices.data(), mesh.view().vertices, mesh.arrays().vertices.bytes());
-  parallel_for(executor, n_slots, PlaceNewVertices{midpoints, fine.vertices.data()});
+  const auto straight = StraightNodes::tabulate(mesh);
+  parallel_for(executor, n_slots, PlaceNewVertices{midpoints, straight.data(), fine.vertices.data()});
   const auto rules = upload_one(ByKind<Rule>::make(mesh.dimension(), make_rule), executor);
   parallel_for(executor, n_cells,
                MakeChildren{midpoints, rules.data(), fine.cell_vertices.data(), fine.midpoints.data(),

@@ -1,4 +1,4 @@
-#include "fe/mesh/parts.h"
+#include "fe/mesh/straight_nodes.h"
 
 #include <fela/base/parallel.h>
 #include <fela/fe/grid_tools.h>
@@ -37,6 +37,8 @@ Buffer<double> images(const PointMap &function, const Buffer<double> &points, in
 struct PlaceMidpoints
 {
   MeshView straight;
+  const internal::ByKind<internal::StraightNodes> *nodes;
+
   int per_cell;
   double *midpoints;
 
@@ -45,8 +47,9 @@ struct PlaceMidpoints
     const std::size_t cell = slot / per_cell;
     const ReferenceCell reference = straight.reference_cell(cell);
     const int node = reference.n_vertices() + static_cast<int>(slot % per_cell);
-    const Coordinates at = reference.node(node < reference.n_nodes(2) ? node : 0);
-    internal::store_point(straight.position(cell, at), straight.dimension, midpoints, slot);
+    const Coordinates x =
+        (*nodes)[reference].position(straight, cell, node < reference.n_nodes(2) ? node : 0);
+    internal::store_point(x, straight.dimension, midpoints, slot);
   }
 };
 
@@ -100,8 +103,9 @@ Mesh with_second_order(const Mesh &mesh)
   curved.vertices = mesh.arrays().vertices.clone();
   const int per_cell = curved.view().midpoints_per_cell();
   curved.midpoints = Buffer<double>(mesh.n_cells() * per_cell * mesh.dimension(), mesh.executor());
+  const auto nodes = internal::StraightNodes::tabulate(mesh);
   parallel_for(mesh.executor(), mesh.n_cells() * per_cell,
-               PlaceMidpoints{mesh.view(), per_cell, curved.midpoints.data()});
+               PlaceMidpoints{mesh.view(), nodes.data(), per_cell, curved.midpoints.data()});
   if (mesh.coarser() != nullptr)
     curved.coarser = std::make_shared<const Mesh>(with_second_order(*mesh.coarser()));
   return Mesh(std::move(curved));
