@@ -88,14 +88,15 @@ struct ListShapes
       }
       ++next;
     };
-    for (Index k = map.starts[masters[number]]; k < map.starts[masters[number] + 1]; ++k)
-      if (const Offset entry = map.slots[k] - map.n_cell_slots; entry < 0)
-        add(map.slots[k], 1);
+    for (Index k = 0; k < map.lists.length(masters[number]); ++k)
+      if (const Index slot = map.lists.slot(masters[number], k); slot < map.n_cell_slots)
+        add(slot, 1);
       else
       {
+        const Offset entry = slot - map.n_cell_slots;
         const Index source = map.n_local + lower_bound(map.ties.row_starts, n_ties, entry + 1) - 1;
-        for (Index j = map.starts[source]; j < map.starts[source + 1]; ++j)
-          add(map.slots[j], map.ties.values[entry]);
+        for (Index j = 0; j < map.lists.length(source); ++j)
+          add(map.lists.slot(source, j), map.ties.values[entry]);
       }
     if (rows == nullptr)
       starts[number] = next;
@@ -109,7 +110,8 @@ struct IsMaster
 
   FELA_HOST_DEVICE bool operator()(std::size_t dof) const
   {
-    const Offset last = map.starts[dof] < map.starts[dof + 1] ? map.slots[map.starts[dof + 1] - 1] : -1;
+    const Index source = static_cast<Index>(dof), n = map.lists.length(source);
+    const Offset last = n > 0 ? map.lists.slot(source, n - 1) : -1;
     return last >= map.n_cell_slots && last < map.n_cell_slots + n_entries;
   }
 };

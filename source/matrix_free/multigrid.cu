@@ -35,12 +35,8 @@ public:
 
   std::size_t memory_consumption() const override { return level.inverse_diagonal.bytes(); }
 
-  /// @name For estimate_spectrum(), without the scaling
-  /// @{
+  /// For estimate_spectrum(), without the scaling.
   void vmult(Vector &dst, const Vector &src) const { level.A.multiply(dst.data(), src.data(), {}); }
-  const Communicator &get_mpi_communicator() const { return level.A.space->slots->ranks(); }
-  static constexpr bool works_on_owned_entries = true;
-  /// @}
 
 private:
   const ScaledLevel &level;
@@ -127,7 +123,10 @@ void add_smoother(multigrid::Level<float> &level, ScaledLevel &scaled, unsigned 
 
   auto matrix = std::make_unique<LevelMatrix>(scaled);
   const Vector factors = Vector::wrap(scaled.inverse_diagonal.data(), map.n_owned(), map.executor());
-  const double upper = estimate_spectrum(*matrix, Pointwise{factors}, factors).upper_bound();
+  const Pointwise jacobi{factors};
+  OperatorRef<float> unscaled(*matrix, factors);
+  unscaled.communicator = map.ranks();
+  const double upper = internal::estimate_spectrum(unscaled, {jacobi, factors}, factors, 0).upper_bound();
   level.weights = multigrid::chebyshev_weights(static_cast<int>(degree), smoothed_fraction * upper, upper);
   level.matrix = std::move(matrix);
 }

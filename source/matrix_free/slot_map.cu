@@ -123,9 +123,7 @@ SlotMap::SlotMap(const Buffer<Index> &slot_dofs, std::shared_ptr<const Partition
   home.copy(sources.data() + n_cell_slots, masters.data(), masters.bytes());
   home.copy(sources.data() + n_cell_slots + masters.size(), ties.dofs.data(), ties.dofs.bytes());
 
-  CsrPattern lists = internal::cells_of_nodes(sources, 1, n_sources());
-  starts = IndexArray(lists.row_starts).to_device<Index>(n_sources() + 1, home, "starts");
-  slots = std::move(lists.columns);
+  lists = SlotLists(internal::cells_of_nodes(sources, 1, n_sources()));
 }
 
 SlotView SlotMap::view() const
@@ -133,15 +131,14 @@ SlotView SlotMap::view() const
   return {static_cast<Index>(n_local()),
           static_cast<Index>(n_cell_slots),
           sources.data(),
-          starts.data(),
-          slots.data(),
+          lists.view(),
           ties.dofs.data(),
           ties.weights.view()};
 }
 
 std::size_t SlotMap::memory_consumption() const
 {
-  return sources.bytes() + starts.bytes() + slots.bytes() + ties.dofs.bytes() +
-         ties.weights.pattern->bytes() + ties.weights.values.bytes();
+  return sources.bytes() + lists.bytes() + ties.dofs.bytes() + ties.weights.pattern->bytes() +
+         ties.weights.values.bytes();
 }
 } // namespace fela::matrix_free

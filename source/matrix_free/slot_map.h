@@ -1,5 +1,7 @@
 #pragma once
 
+#include "matrix_free/slot_lists.h"
+
 #include <fela/fe/affine_constraints.h>
 #include <fela/lac/csr.h>
 #include <fela/lac/partitioner.h>
@@ -31,8 +33,8 @@ struct SlotView
   Index n_local;
   Index n_cell_slots;
   const Index *sources;
-  const Index *starts;
-  const Index *slots;
+  SlotLists::View lists;
+
   const Index *tied_dofs;
   CsrView<double> ties;
 
@@ -47,16 +49,17 @@ struct SlotView
   FELA_HOST_DEVICE Number cell_sum(Index source, const Number *results) const
   {
     Number sum = 0;
-    for (Index k = starts[source]; k < starts[source + 1] && slots[k] < n_cell_slots; ++k)
-      sum += results[slots[k]];
+    for (Index k = 0, n = lists.length(source); k < n; ++k)
+      if (const Index slot = lists.slot(source, k); slot < n_cell_slots)
+        sum += results[slot];
     return sum;
   }
 
   /// The first slot of a cell that has this source, or -1.
   FELA_HOST_DEVICE Index first_slot(Index source) const
   {
-    return starts[source] < starts[source + 1] && slots[starts[source]] < n_cell_slots ? slots[starts[source]]
-                                                                                       : -1;
+    const Index slot = lists.length(source) > 0 ? lists.slot(source, 0) : -1;
+    return slot < n_cell_slots ? slot : -1;
   }
 };
 
@@ -82,7 +85,6 @@ struct SlotMap
   Ties ties;
   std::size_t n_cell_slots;
   Buffer<Index> sources;
-  Buffer<Index> starts; ///< Of each source among `slots`.
-  Buffer<Index> slots;  ///< Ascending for each source.
+  SlotLists lists;
 };
 } // namespace fela::matrix_free

@@ -1,6 +1,6 @@
 #include "matrix_free/slot_traffic.h"
 
-#include <fela/base/parallel.h>
+#include <fela/base/parallel_teams.h>
 #include <fela/matrix_free/kernel/lanes.h>
 
 namespace fela::matrix_free
@@ -97,74 +97,98 @@ struct CombineRow
   }
 };
 
-/// Each load here waits for the one before. So a GPU's thread takes `n_rows` rows, and `n_terms` terms of
-/// each, at a time.
+/// Sums a group of rows. Each load here waits for the one before, so a GPU's thread takes `n_rows` rows, and
+/// `n_terms` terms of each, at a time.
 template <typename Number, int n_rows, int n_terms>
 struct SumRows
 {
-  static constexpr Index group = n_terms > 1 ? 256 : 1;
+  static constexpr int n_threads = SlotLists::group_size / n_rows;
 
   Target<Number> target;
-  const Index *starts;
-  const Index *slots;
+  SlotLists::View lists;
   const Number *results;
   Index n_all;
 
-  static void launch(const SlotMap &map, std::size_t n, const Number *results, const Target<Number> &target)
+  static void launch(const SlotMap &map, const Number *results, const Target<Number> &target)
   {
-    parallel_for(map.executor(), (n + group * n_rows - 1) / (group * n_rows) * group,
-                 SumRows{target, map.starts.data(), map.slots.data(), results, static_cast<Index>(n)});
+    const std::size_t n = map.n_local();
+    if (n > 0)
+      parallel_teams(map.executor(), (n - 1) / SlotLists::group_size + 1,
+                     Block<n_threads>{SlotLists::n_windows * sizeof(Index)},
+                     SumRows{target, map.lists.view(), results, static_cast<Index>(n)});
   }
 
-  FELA_HOST_DEVICE void operator()(std::size_t position) const
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t count) const
   {
     // A GPU starts at the end, whose slots are still in its cache.
-    constexpr Index span = group * n_rows;
-    const auto number = static_cast<Index>(position / group);
-    const Index first_row =
-        (group > 1 ? (n_all - 1) / span - number : number) * span + static_cast<Index>(position % group);
+    const auto group = static_cast<Index>(n_terms > 1 ? (n_all - 1) / SlotLists::group_size - count : count);
+    auto *windows = team.scratch<Index>();
+#ifdef __CUDA_ARCH__
+    if (team.rank < SlotLists::n_windows)
+      windows[team.rank] = lists.windows_of(group)[team.rank];
+    sum(team, group, team.rank, windows);
+#else
+    std::copy_n(lists.windows_of(group), SlotLists::n_windows, windows);
+    for (int thread = 0; thread < n_threads; ++thread)
+      sum(team, group, thread, windows);
+#endif
+  }
+
+  FELA_HOST_DEVICE void sum(const Team &team, Index group, int thread, const Index *windows) const
+  {
+    const Index first_row = group * SlotLists::group_size + thread;
     Index first[n_rows], count[n_rows], most = 0;
     RowTerms<Number> terms[n_rows];
     Number sums[n_rows] = {};
     FELA_UNROLL
     for (int j = 0; j < n_rows; ++j)
     {
-      const Index row = std::min(first_row + j * group, n_all - 1);
-      first[j] = starts[row];
-      count[j] = starts[row + 1] - first[j];
+      const Index row = std::min(first_row + j * n_threads, n_all - 1);
+      first[j] = lists.starts[row];
+      count[j] = lists.starts[row + 1] - first[j];
       most = std::max(most, count[j]);
       terms[j] = RowTerms<Number>(target, row);
     }
-    for (Index done = 0; done < most; done += n_terms)
+
+    team.sync(); // for the windows, as late as can be
+    if (windows[0] == SlotLists::too_many_windows)
     {
-      Number values[n_rows][n_terms];
       FELA_UNROLL
-      for (int i = 0; i < n_rows * n_terms; ++i)
-      {
-        const Index j = i / n_terms, k = done + i % n_terms;
-        values[j][i % n_terms] = k < count[j] ? results[slots[first[j] + k]] : 0;
-      }
-      FELA_UNROLL
-      for (int i = 0; i < n_rows * n_terms; ++i)
-        sums[i / n_terms] += values[i / n_terms][i % n_terms];
+      for (int j = 0; j < n_rows; ++j)
+        for (Index k = 0; k < count[j]; ++k)
+          sums[j] += results[lists.whole_slot(first[j] + k, group)];
     }
+    else
+      for (Index done = 0; done < most; done += n_terms)
+      {
+        Number values[n_rows][n_terms];
+        FELA_UNROLL
+        for (int i = 0; i < n_rows * n_terms; ++i)
+        {
+          const Index j = i / n_terms, k = done + i % n_terms;
+          values[j][i % n_terms] = k < count[j] ? results[lists.decode(first[j] + k, windows)] : 0;
+        }
+        FELA_UNROLL
+        for (int i = 0; i < n_rows * n_terms; ++i)
+          sums[i / n_terms] += values[i / n_terms][i % n_terms];
+      }
     FELA_UNROLL
     for (int j = 0; j < n_rows; ++j)
-      if (first_row + j * group < n_all)
-        target.y[first_row + j * group] = terms[j](sums[j]);
+      if (first_row + j * n_threads < n_all)
+        target.y[first_row + j * n_threads] = terms[j](sums[j]);
   }
 };
 
 template <typename Number>
 void sum_rows(const SlotMap &map, const Number *results, const Target<Number> &target)
 {
-  const std::size_t n = map.n_local();
   if (map.executor().kind() == Executor::Kind::host)
-    SumRows<Number, 1, 1>::launch(map, n, results, target);
-  else if (map.n_cell_slots > 3 * n)
-    SumRows<Number, 1, 4>::launch(map, n, results, target);
+    SumRows<Number, 1, 1>::launch(map, results, target);
+  else if (map.n_cell_slots > 5 * map.n_local())
+    SumRows<Number, 1, 4>::launch(map, results, target);
+
   else
-    SumRows<Number, 2, 4>::launch(map, n, results, target);
+    SumRows<Number, 2, 4>::launch(map, results, target);
 }
 } // namespace
 

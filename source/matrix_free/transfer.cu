@@ -89,9 +89,11 @@ struct CountSlots
 
   FELA_HOST_DEVICE void operator()(std::size_t dof) const
   {
-    const Index *first = map.slots + map.starts[dof];
-    counts[dof] =
-        static_cast<float>(lower_bound(first, map.starts[dof + 1] - map.starts[dof], map.n_cell_slots));
+    const auto source = static_cast<Index>(dof);
+    Index n = map.lists.length(source);
+    while (n > 0 && map.lists.slot(source, n - 1) >= map.n_cell_slots)
+      --n;
+    counts[dof] = static_cast<float>(n);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "matrix_free/comparison.h"
 #include "support/checks.h"
 #include "support/data.h"
+#include "support/matrices.h"
 
 #include <fela/fe/grid_generator.h>
 #include <fela/io/gmsh.h>
@@ -269,5 +270,15 @@ TEST(MatrixFree, RefusesWhatDoesNotFit)
   Vector x(A.n()), short_one(3);
   FELA_EXPECT_REFUSAL(A.vmult(x, short_one), "source vector");
   FELA_EXPECT_REFUSAL(A.vmult(x, x), "its own operand");
+}
+
+TEST(SlotLists, ServeANumberingWithoutLocality)
+{
+  // There are over 64 windows of slots, and each group of unknowns reaches nearly all of them.
+  const DoFHandler ordered(GridGenerator::subdivided_hyper_cube(CellKind::hexahedron, 22), FE_Q(1));
+  const DoFHandler dofs = ordered.renumbered(Buffer<Index>(random_permutation(ordered.n_nodes())));
+  const AffineConstraints constraints = zero_on(dofs, 0);
+  expect_equal(MatrixFreeOperator(MatrixFree<3>(dofs, constraints), physics::laplace<3>()),
+               assembled(dofs, constraints, {forms::Diffusion<3>{}}));
 }
 } // namespace fela::test

@@ -29,7 +29,7 @@ struct Bulge
   FELA_HOST_DEVICE void operator()(double &x) const { x += size * x * (1 - x); }
 };
 
-/// The midpoints move, by up to a twentieth of a cell, and the vertices stay.
+/// The midpoints move, by up to an eightieth of a cell, and the vertices stay.
 Mesh curved_cube(const Run &run, int n)
 {
   const Mesh straight = GridTools::with_second_order(jittered_cube(run, n));
@@ -42,7 +42,7 @@ Mesh curved_cube(const Run &run, int n)
   arrays.midpoints = given.midpoints.clone();
   arrays.material_ids = given.material_ids.clone();
   arrays.boundary_faces = given.boundary_faces.clone();
-  parallel_for(run.executor, arrays.midpoints.size(), entrywise(Bulge{0.2 / n}, arrays.midpoints.data()));
+  parallel_for(run.executor, arrays.midpoints.size(), entrywise(Bulge{0.05 / n}, arrays.midpoints.data()));
   return Mesh(std::move(arrays));
 }
 

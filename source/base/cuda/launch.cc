@@ -63,7 +63,7 @@ void Kernel::launch_erased(const Executor &executor, std::size_t blocks, int thr
       scratch_bytes > 0 && blocks > multiprocessors / 4 && blocks < 3 * multiprocessors;
   // A kernel that starts early may keep the small cache that its predecessor's shared memory left, which
   // costs a long one more than the gap does.
-  const bool needs_cache = scratch_bytes == 0 && blocks > 64 * multiprocessors;
+  const bool needs_cache = scratch_bytes <= 1024 && blocks > 64 * multiprocessors;
   const bool overlaps = facts.awaits_predecessor && !needs_spreading && !needs_cache;
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
