@@ -29,7 +29,9 @@ struct MergeRow
       internal::RowMerge merge(team, A, begin, n_rows, B, filter);
       double factor[internal::RowMerge::most_cursors];
       merge.for_each_cursor([&](int c, Index i) {
-        factor[c] = i < n_rows ? filter.weight(first + i, length) * A.values[begin + i] : 0;
+        factor[c] = i < n_rows ? A.values[begin + i] : 0;
+        if (first + i == length - 1)
+          factor[c] *= filter.weight(length - 1, length);
       });
       for (Index j = 0; j < n; ++j)
       {
@@ -98,7 +100,7 @@ struct AccumulateRows
     scratch.row_lengths = reinterpret_cast<Index *>(scratch.sums + n_parts * window * tile * width());
     scratch.columns = scratch.row_lengths + n_staged;
 
-    const Index a_length = filter.length(A, node);
+    const Index a_length = filter.length(A, node), a_stride = A.length(node) * A.width;
     for (Index first = 0, length = C.length(node); first < length; first += window)
     {
       const int n = std::min(window, length - first), n_sums = n * width() * tile;
@@ -113,7 +115,7 @@ struct AccumulateRows
         team.sync();
         const double *a = is_scalar ? nullptr : A.row(node, r) + first_entry * A.width;
         for (int i = own_part * batch; i < n_entries; i += n_parts * batch)
-          add_rows(part, scratch, i, a, A.length(node) * A.width, n, scratch.sums + own_part * n_sums);
+          add_rows(part, scratch, i, a, a_stride, n, scratch.sums + own_part * n_sums);
         team.sync();
       }
 
@@ -190,7 +192,7 @@ struct AccumulateRows
         if constexpr (is_scalar)
           terms[b][0] = row.factor * (j < length ? B.values[row.begin + j] : 0);
         else if (j < length)
-          multiply_blocks(terms[b], row.factor, a + (i + b) * A.width, a_stride,
+          multiply_blocks(terms[b], a + (i + b) * A.width, a_stride,
                           B.values + row.begin * (B.height * B.width) + j, length);
       }
 
@@ -204,7 +206,8 @@ struct AccumulateRows
       {
         if (scratch.columns[place[b]] == column[b])
           for (int t = 0; t < tile; ++t)
-            sums[((place[b] - block) * width() + j) * tile + t] += terms[b][t];
+            sums[((place[b] - block) * width() + j) * tile + t] +=
+                (is_scalar ? 1 : scratch.rows[i + b].factor) * terms[b][t];
         if (part.size > 1)
           part.sync();
       }
@@ -212,7 +215,7 @@ struct AccumulateRows
   }
 
   /// Adds `tile` rows of a block of A times one column of a block of B.
-  FELA_HOST_DEVICE void multiply_blocks(double (&terms)[tile], double weight, const double *a, Index a_stride,
+  FELA_HOST_DEVICE void multiply_blocks(double (&terms)[tile], const double *a, Index a_stride,
                                         const double *b, Index b_stride) const
   {
 #ifdef __CUDA_ARCH__
@@ -221,7 +224,7 @@ struct AccumulateRows
     for (int first = 0; first < A.width; first += tile)
       for (int k = 0; k < tile; ++k)
         for (int t = 0; t < tile; ++t)
-          terms[t] += (a + (t * a_stride + first))[k] * (weight * b[(first + k) * b_stride]);
+          terms[t] += (a + (t * a_stride + first))[k] * b[(first + k) * b_stride];
   }
 };
 

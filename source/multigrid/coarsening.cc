@@ -1,6 +1,7 @@
 #include "multigrid/coarsening.h"
 
 #include "multigrid/aggregation.h"
+#include "multigrid/lower_triangle.h"
 #include "multigrid/prolongation.h"
 
 #include <algorithm>
@@ -21,6 +22,9 @@ BlockCsr mirror(const BlockCsr &A, const Nodes &nodes)
   return transpose(RowExchange::for_transposing({A.pattern, nodes})(A), A.pattern);
 }
 
+/// With fewer values, adding the transpose costs more than the upper triangle would.
+constexpr std::size_t least_values_for_half_product = 10'000'000;
+
 double prolongation_damping(std::optional<double> largest_eigenvalue, bool constant_mode)
 {
   // A filtered matrix is divided by at least its row's couplings, so its eigenvalues are at most 2.
@@ -37,7 +41,7 @@ std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const Nodes &nodes
   const bool is_symmetric = largest_eigenvalue.has_value();
   const Index longest_row = longest_coarsened_row(A, *nodes);
   Coarsening result;
-  result.short_rows.longest_row = longest_row;
+  result.part_of_A.longest_row = longest_row;
   {
     BlockCsr mirrored = is_symmetric ? BlockCsr() : mirror(A, nodes);
     const OwnedRows aggregates = aggregate(*A.pattern, *nodes,
@@ -60,20 +64,28 @@ std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const Nodes &nodes
     result.P_columns = tentative.aggregates;
     modes = std::move(tentative.coarse_modes);
   }
-  result.plan_product(*A.pattern, *nodes);
+  result.plan_product(A, *nodes);
   return result;
 }
 
-void Coarsening::plan_product(const CsrPattern &A, const Partitioner &nodes)
+void Coarsening::plan_product(const BlockCsr &A, const Partitioner &nodes)
 {
+  if (!R_transposed.pattern && !is_distributed(nodes) && A.values.size() >= least_values_for_half_product)
+    lower_lengths = lower_lengths_if_symmetric(A, part_of_A.longest_row);
+  part_of_A.lower_lengths = lower_lengths.data();
+
   R_pattern = transpose_pattern_alone(R_transposed.pattern ? *R_transposed.pattern : *P.pattern);
   ghost_rows_of_P = RowExchange::to_ghosts({P.pattern, P_columns}, nodes);
   const OwnedRows &whole_P = ghost_rows_of_P.result();
-  AP_pattern = multiply_patterns(
-      A, *whole_P.pattern, std::max(3 * P.pattern->mean_row_length(), A.mean_row_length() / 2), short_rows);
+  AP_pattern = multiply_patterns(*A.pattern, *whole_P.pattern,
+                                 std::max(3 * P.pattern->mean_row_length(), A.pattern->mean_row_length() / 2),
+                                 part_of_A);
   const CsrPattern &AP = *AP_pattern.pattern;
-  RAP_pattern = multiply_patterns(*R_pattern, AP, 5 * AP.mean_row_length());
-  coarse_rows = RowSum({RAP_pattern.pattern, whole_P.columns}, *P_columns);
+  RAP_pattern = multiply_patterns(*R_pattern, AP, (lower_lengths.empty() ? 5 : 8) * AP.mean_row_length());
+  coarse_rows =
+      RowSum({lower_lengths.empty() ? RAP_pattern.pattern : join_with_transpose(*RAP_pattern.pattern),
+              whole_P.columns},
+             *P_columns);
 }
 
 BlockCsr Coarsening::restriction() const
@@ -83,16 +95,18 @@ BlockCsr Coarsening::restriction() const
 
 BlockCsr Coarsening::galerkin_product(const BlockCsr &R, const BlockCsr &A) const
 {
-  BlockCsr product = multiply_values(A, ghost_rows_of_P(P), AP_pattern, short_rows);
+  BlockCsr product = multiply_values(A, ghost_rows_of_P(P), AP_pattern, part_of_A);
   product = multiply_values(R, product, RAP_pattern);
-  return coarse_rows(std::move(product));
+  return lower_lengths.empty() ? coarse_rows(std::move(product))
+                               : add_transpose(product, coarse_rows.result().pattern);
 }
 
 std::size_t Coarsening::memory_consumption() const
 {
   // The cycle counts the patterns that it shares.
   return P.values.bytes() + AP_pattern.pattern->bytes() + ghost_rows_of_P.memory_consumption() +
-         coarse_rows.memory_consumption() + (is_distributed(*P_columns) ? RAP_pattern.pattern->bytes() : 0) +
+         coarse_rows.memory_consumption() + lower_lengths.bytes() +
+         (RAP_pattern.pattern != coarse_rows.result().pattern ? RAP_pattern.pattern->bytes() : 0) +
          (R_transposed.pattern ? R_transposed.values.bytes() + R_transposed.pattern->bytes() : 0);
 }
 } // namespace fela::multigrid

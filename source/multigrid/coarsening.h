@@ -36,13 +36,14 @@ public:
   std::size_t memory_consumption() const;
 
 private:
-  void plan_product(const CsrPattern &A, const Partitioner &nodes);
+  void plan_product(const BlockCsr &A, const Partitioner &nodes);
 
   BlockCsr P;
   BlockCsr R_transposed; ///< Empty if it is P.
   std::shared_ptr<const CsrPattern> R_pattern;
   Nodes P_columns;
-  EntryFilter short_rows;
+  EntryFilter part_of_A;
+  Buffer<Index> lower_lengths; ///< Empty unless the product is made from the lower triangle of A.
   RowExchange ghost_rows_of_P;
   ProductPattern AP_pattern;
   ProductPattern RAP_pattern; ///< What this rank's rows of A give to the coarse matrix.

@@ -56,15 +56,18 @@ const Number *Cycle<Number>::descend(std::size_t depth, const Number *b) const
   };
 
   smooth(1);
-  if (level.prolongation)
+  for (int correction = 0; correction < level.n_corrections; ++correction)
   {
-    Number *residual = spare();
-    level.matrix->apply(residual, x, {-factor, b, 1});
-    level.restriction->apply(work.b.data(), residual, {});
-    advance(*level.prolongation, descend(depth + 1, work.b.data()),
-            {static_cast<Number>(level.correction_factor), x, factor});
+    if (level.prolongation)
+    {
+      Number *residual = spare();
+      level.matrix->apply(residual, x, {-factor, b, 1});
+      level.restriction->apply(work.b.data(), residual, {});
+      advance(*level.prolongation, descend(depth + 1, work.b.data()),
+              {static_cast<Number>(level.correction_factor), x, factor});
+    }
+    smooth(0);
   }
-  smooth(0);
   return x;
 }
 

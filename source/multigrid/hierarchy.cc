@@ -32,6 +32,26 @@ std::size_t fewest_rows_per_rank(const AMGStatistics::Level &finest)
   return std::clamp<std::size_t>(finest.rows / finest.ranks / 64, most_inverted_rows, 20'000);
 }
 
+/// From one coarse level to the next, a solid gets about 4 times as soft, and a plate that bends 10 to 30
+/// times.
+bool shows_bending(const std::vector<double> &softness)
+{
+  for (std::size_t depth = 2; depth < softness.size(); ++depth)
+    if (softness[depth] > 10 * softness[depth - 1])
+      return true;
+  return false;
+}
+
+/// With bending, a V-cycle loses on every level. Coarse levels correct twice where that costs little.
+template <typename Number>
+void add_second_corrections(std::vector<Level<Number>> &levels,
+                            const std::vector<AMGStatistics::Level> &sizes)
+{
+  for (std::size_t depth = 1; depth + 1 < levels.size(); ++depth)
+    if (!levels[depth + 1].inverse && 6 * sizes[depth + 1].entries <= sizes[depth].entries)
+      levels[depth].n_corrections = 2;
+}
+
 /// Finds tiles, once, for a matrix large enough to repay them.
 template <typename Number>
 std::unique_ptr<const LevelOperator<Number>> coarse_operator(const BlockCsr &A, const Nodes &nodes,
@@ -95,11 +115,13 @@ template <typename Number>
 bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
 {
   std::vector<Level<Number>> levels;
+  std::vector<double> softness;
   statistics.levels.clear();
   for (Stage stage{as_blocks(A, finest_blocks, settings.block_size)};;)
   {
     if (!examine(stage))
       return false;
+    softness.push_back(stage.facts.softness);
     if (stage.depth > 0)
       add_transfers(levels.back(), stage);
     Level<Number> &level = levels.emplace_back();
@@ -114,6 +136,8 @@ bool Hierarchy::build_cycle(const CsrMatrix<double> &A)
     if (!descend(stage, add_smoother(level, stage)))
       break;
   }
+  if (settings.symmetric && !constant_mode && shows_bending(softness))
+    add_second_corrections(levels, statistics.levels);
   cycle.emplace<Cycle<Number>>(std::move(levels), A.executor());
   return true;
 }

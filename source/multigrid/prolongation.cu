@@ -1,3 +1,4 @@
+#include "lac/host_stretches.h"
 #include "multigrid/prolongation.h"
 #include "multigrid/strength.h"
 #include "multigrid/truncation.h"
@@ -73,11 +74,18 @@ BlockCsr smooth_prolongation(const BlockCsr &A, const RowFacts &facts, const Buf
 {
   const BlockCsr &T = tentative.prolongation;
   const bool constant_mode = tentative.coarse_modes.is_constant;
-  const Buffer<std::uint8_t> keeps = constant_mode ? filter_couplings(A, facts) : Buffer<std::uint8_t>();
-  const EntryFilter filter{keeps.data(), longest_row};
-  BlockCsr P = multiply_values(
-      A, T, multiply_patterns(*A.pattern, *T.pattern, std::sqrt(A.pattern->mean_row_length()), filter),
-      filter);
+  const auto times_T = [&](const BlockCsr &left, const Buffer<std::uint8_t> &keeps) {
+    const EntryFilter filter{keeps.data(), longest_row};
+    const double expected_length = std::sqrt(A.pattern->mean_row_length());
+    return multiply_values(left, T, multiply_patterns(*left.pattern, *T.pattern, expected_length, filter),
+                           filter);
+  };
+  // Long rows keep few entries, and a GPU's teams would be sized for them all.
+  const bool copying_pays =
+      A.mean_row_length() > 40 && A.values.size() > 10'000'000 && !internal::is_plain_host(A.executor());
+  BlockCsr P = !constant_mode ? times_T(A, {})
+               : copying_pays ? times_T(filtered_copy(A, facts, longest_row), {})
+                              : times_T(A, filter_couplings(A, facts));
 
   const JacobiStep step{P.view(), T.view(), facts.scale.data(), damping};
   if (constant_mode)

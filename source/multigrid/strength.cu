@@ -55,6 +55,9 @@ struct MeasureBlockRow : MeasureRow
 
 struct FilterRow : FilterOperands
 {
+  Offset *counts = nullptr;
+  Index longest_row = 0;
+
   FELA_HOST_DEVICE void operator()(const Team &team, std::size_t node) const
   {
     const PlainRow row(A, node);
@@ -71,9 +74,47 @@ struct FilterRow : FilterOperands
       couplings = couplings + RowCouplings::of(is_diagonal ? 0 : weight);
     });
     const float least = least_kept_weight(row.node, team.reduce(couplings, Sum<RowCouplings>{}));
+    int count = 0;
     for_each_coupling([&](Index j, bool is_diagonal, float weight) {
-      keeps[row.values - A.values + j] = is_diagonal || weight >= least;
+      count += keeps[row.values - A.values + j] = is_diagonal || weight >= least;
     });
+    if (counts == nullptr)
+      return;
+    count = team.reduce(count, Sum<int>{});
+    if (team.is_leader())
+      counts[node] = row.length <= longest_row ? count : 0;
+  }
+};
+
+struct CopyKeptEntries
+{
+  BlockView<const double> A;
+  const std::uint8_t *keeps;
+  const Offset *starts;
+  Index *columns;
+  double *values;
+
+  /// Members take the kept entries in turn and copy a round at once, since scattered writes are very slow.
+  FELA_HOST_DEVICE void operator()(const Team &team, std::size_t row) const
+  {
+    const Offset begin = A.begin(row), first_place = starts[row];
+    const auto n_kept = static_cast<Index>(starts[row + 1] - first_place);
+    const Index length = A.length(row);
+    Index n_found = 0, source = 0;
+    const auto copy = [&](Index place) {
+      columns[first_place + place] = A.columns[begin + source];
+      values[first_place + place] = A.values[begin + source];
+    };
+    for (Index first = 0; n_found < n_kept; first += team.size)
+      team.for_each_where(first + team.rank < length && keeps[begin + first + team.rank] != 0,
+                          [&](int member) {
+                            const int turn = n_found++ & (team.size - 1);
+                            source = team.rank == turn ? first + member : source;
+                            if (turn == team.size - 1)
+                              copy(n_found - team.size + team.rank);
+                          });
+    if (const Index place = (n_kept & -team.size) + team.rank; place < n_kept)
+      copy(place);
   }
 };
 } // namespace
@@ -113,4 +154,24 @@ Buffer<std::uint8_t> filter_couplings(const BlockCsr &A, const RowFacts &facts)
     for_each_row(A, FilterRow{operands});
   return keeps;
 }
+
+BlockCsr filtered_copy(const BlockCsr &A, const RowFacts &facts, Index longest_row)
+{
+  const Executor &executor = A.executor();
+  const std::size_t n = A.n_rows();
+  Buffer<std::uint8_t> keeps(A.values.size(), executor);
+  const auto pattern =
+      std::make_shared<CsrPattern>(CsrPattern{n, A.n_columns(), Buffer<Offset>(n + 1, executor), {}});
+  for_each_row(A, FilterRow{{A.view(), facts.scale.data(), facts.radius.data(), keeps.data()},
+                            pattern->row_starts.data(),
+                            longest_row});
+  counts_to_starts(pattern->row_starts);
+  pattern->columns = Buffer<Index>(pattern->row_starts.read(n), executor);
+  BlockCsr copy(pattern, 1, 1);
+  parallel_teams(executor, n, Lanes{16},
+                 CopyKeptEntries{A.view(), keeps.data(), pattern->row_starts.data(), pattern->columns.data(),
+                                 copy.values.data()});
+  return copy;
+}
+
 } // namespace fela::multigrid

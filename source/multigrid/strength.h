@@ -24,4 +24,7 @@ Couplings measure_couplings(const BlockCsr &A, const Partitioner &nodes, const B
 /// larger couplings. Leaving the rest out keeps the coarse levels sparse, and stretched cells' false
 /// couplings away.
 Buffer<std::uint8_t> filter_couplings(const BlockCsr &A, const RowFacts &facts);
+
+/// A matrix of just those entries. Rows with more than `longest_row` become empty.
+BlockCsr filtered_copy(const BlockCsr &A, const RowFacts &facts, Index longest_row);
 } // namespace fela::multigrid

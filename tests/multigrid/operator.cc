@@ -1,6 +1,8 @@
 #include "support/boxes.h"
 #include "support/data.h"
 
+#include <fela/solvers/solver_gmres.h>
+
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -50,6 +52,29 @@ TEST(AMGOperator, IsSymmetricAndDefinite)
   const Box box{{8, 6, 6}};
   expect_symmetric_definite(fixed(box.elasticity(), box.left_face(3)).on_device(),
                             {.block_size = 3, .coordinates = to_device(box.coordinates())});
+}
+
+TEST(AMGOperator, StaysSymmetricAndDefiniteOnABendingPlate)
+{
+  const Box plate{{48, 48, 2}};
+  const HostMatrix A = fixed(plate.elasticity(), plate.left_face(3));
+  const AMGData data{.block_size = 3, .coordinates = to_device(plate.coordinates()), .full_precision = true};
+  expect_symmetric_definite(A.on_device(), data);
+}
+
+TEST(AMGOperator, DoesNotDeceiveGmresByItsRounding)
+{
+  const HostMatrix host = five_point(100);
+  const Matrix A = host.on_device();
+  const PreconditionAMG<double> amg(A);
+  const Values b(A.m(), 1);
+  for (const bool from_right : {false, true})
+  {
+    DeviceVector<double> x(A.m());
+    ReductionControl control(200, 0, 1e-12);
+    SolverGMRES<>(control, {30, from_right}).solve(A, x, to_device(b), amg);
+    EXPECT_LT(host.relative_residual(to_host(x), b), from_right ? 2e-12 : 1e-8);
+  }
 }
 
 TEST(AMGOperator, IsDefiniteOnHardRealMatrices)

@@ -47,12 +47,13 @@ struct Level
   std::unique_ptr<const LevelOperator<Number>> prolongation;
   std::unique_ptr<const LevelOperator<Number>> restriction;
   double correction_factor = 1;
+  int n_corrections = 1; ///< Each is followed by smoothing. Two make a W-cycle.
 
   /// If present, it stands for everything else.
   std::unique_ptr<const LevelOperator<Number>> inverse;
 };
 
-/// A V-cycle. It is a fixed linear operator, and symmetric if the matrices are and restriction is the
+/// A V- or W-cycle. It is a fixed linear operator, and symmetric if the matrices are and restriction is the
 /// transpose of prolongation, so it suits plain CG.
 template <typename Number>
 class Cycle
