@@ -64,14 +64,14 @@ std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const Nodes &nodes
     result.P_columns = tentative.aggregates;
     modes = std::move(tentative.coarse_modes);
   }
-  result.plan_product(A, *nodes);
+  result.plan_product(A, *nodes, facts);
   return result;
 }
 
-void Coarsening::plan_product(const BlockCsr &A, const Partitioner &nodes)
+void Coarsening::plan_product(const BlockCsr &A, const Partitioner &nodes, const RowFacts &facts)
 {
   if (!R_transposed.pattern && !is_distributed(nodes) && A.values.size() >= least_values_for_half_product)
-    lower_lengths = lower_lengths_if_symmetric(A, part_of_A.longest_row);
+    lower_lengths = lower_lengths_if_symmetric(A, facts, part_of_A.longest_row);
   part_of_A.lower_lengths = lower_lengths.data();
 
   R_pattern = transpose_pattern_alone(R_transposed.pattern ? *R_transposed.pattern : *P.pattern);

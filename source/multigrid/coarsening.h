@@ -36,7 +36,7 @@ public:
   std::size_t memory_consumption() const;
 
 private:
-  void plan_product(const BlockCsr &A, const Partitioner &nodes);
+  void plan_product(const BlockCsr &A, const Partitioner &nodes, const RowFacts &facts);
 
   BlockCsr P;
   BlockCsr R_transposed; ///< Empty if it is P.

@@ -15,17 +15,13 @@ FELA_HOST_DEVICE double value_or_zero(const double *value)
   return value != nullptr ? *value : 0;
 }
 
-struct CountLowerEntries
+struct UnlessTooLong
 {
-  PatternView A;
   Index longest_row;
-  Index *lengths;
 
-  FELA_HOST_DEVICE void operator()(std::size_t row) const
+  FELA_HOST_DEVICE void operator()(Index &result, Index lower_length, Offset begin, Offset end) const
   {
-    lengths[row] = A.length(row) > longest_row
-                       ? 0
-                       : lower_bound(A.columns + A.begin(row), A.length(row), static_cast<Index>(row + 1));
+    result = end - begin > longest_row ? 0 : lower_length;
   }
 };
 
@@ -92,14 +88,17 @@ struct AddMirrorImage
 };
 } // namespace
 
-Buffer<Index> lower_lengths_if_symmetric(const BlockCsr &A, Index longest_row)
+Buffer<Index> lower_lengths_if_symmetric(const BlockCsr &A, const RowFacts &facts, Index longest_row)
 {
   constexpr std::size_t n_samples = 8192;
   const Executor &executor = A.executor();
   if (parallel_reduce(executor, n_samples, IsAsymmetric{A.view(), A.n_rows()}, Sum<int>{}) > 0)
     return {};
   Buffer<Index> lengths(A.pattern->n_rows, executor);
-  parallel_for(executor, lengths.size(), CountLowerEntries{A.pattern->view(), longest_row, lengths.data()});
+  const Offset *starts = A.pattern->row_starts.data();
+  parallel_for(
+      executor, lengths.size(),
+      entrywise(UnlessTooLong{longest_row}, lengths.data(), facts.lower_lengths.data(), starts, starts + 1));
   return lengths;
 }
 

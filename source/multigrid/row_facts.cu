@@ -14,12 +14,17 @@ struct ScaleRow
   const double *mass;
   double noise;
   double *scale;
+  Index *lower_lengths;
 
   FELA_HOST_DEVICE void operator()(std::size_t row) const
   {
     const Index node = static_cast<Index>(row) / A.height, r = static_cast<Index>(row) % A.height;
-    const double *entry = find_value(A, node, r, node, r);
-    const double d = entry != nullptr ? *entry : 0;
+    const Index *columns = A.columns + A.begin(node),
+                n_lower = lower_bound(columns, A.length(node), node + 1);
+    const bool has_diagonal = n_lower > 0 && columns[n_lower - 1] == node;
+    const double d = has_diagonal ? A.row(node, r)[(n_lower - 1) * A.width + r] : 0;
+    if (r == 0)
+      lower_lengths[node] = n_lower;
     scale[row] = std::abs(d) > (mass != nullptr ? noise * mass[row] : 0)
                      ? std::copysign(1 / std::sqrt(std::abs(d)), d)
                      : 0;
@@ -125,7 +130,9 @@ RowFacts examine_rows(const BlockCsr &A, const Partitioner &nodes, const Buffer<
   const std::size_t n = A.n_rows();
   RowFacts facts{Buffer<double>(A.n_columns(), executor), Buffer<double>(n, executor),
                  Buffer<float>(n, executor)};
-  parallel_for(executor, n, ScaleRow{A.view(), mass.data(), noise, facts.scale.data()});
+  facts.lower_lengths = Buffer<Index>(A.pattern->n_rows, executor);
+  parallel_for(executor, n,
+               ScaleRow{A.view(), mass.data(), noise, facts.scale.data(), facts.lower_lengths.data()});
   nodes.update_ghosts(facts.scale.data(), A.width);
   for_each_row(A, SumRow<true>{A.view(), facts.scale.data(), facts.row_sum.data(), facts.radius.data()});
   const Extremes own = parallel_reduce(

@@ -24,6 +24,9 @@ struct RowFacts
   /// The largest mass / |d|: a lower bound on the inverse of the finest scaled matrix.
   double softness = 0;
 
+  /// For each node, the blocks of its row up to and including the diagonal one.
+  Buffer<Index> lower_lengths = {};
+
   /// Smoothing alone solves a row with a smaller radius: an identity or penalty row, for one.
   static constexpr float least_coupled_radius = 0.05F;
 };

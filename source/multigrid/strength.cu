@@ -55,6 +55,7 @@ struct MeasureBlockRow : MeasureRow
 
 struct FilterRow : FilterOperands
 {
+  const Index *lower_lengths;
   Offset *counts = nullptr;
   Index longest_row = 0;
 
@@ -62,11 +63,12 @@ struct FilterRow : FilterOperands
   {
     const PlainRow row(A, node);
     const double factor = row_factor(row.node);
+    const Index diagonal = lower_lengths[node] - 1; // which saves reading the columns
     const auto for_each_coupling = [&](const auto &use) {
       row.for_each(
           team, [](Index) { return 0; },
-          [&](Index j, Index column, double value, int) {
-            use(j, column == row.node, static_cast<float>(factor * value));
+          [&](Index j, Index, double value, int) {
+            use(j, j == diagonal, static_cast<float>(factor * value));
           });
     };
     RowCouplings couplings;
@@ -151,7 +153,7 @@ Buffer<std::uint8_t> filter_couplings(const BlockCsr &A, const RowFacts &facts)
   if (internal::is_plain_host(A.executor()))
     filter_rows_on_host(*A.pattern, operands);
   else
-    for_each_row(A, FilterRow{operands});
+    for_each_row(A, FilterRow{operands, facts.lower_lengths.data()});
   return keeps;
 }
 
@@ -163,6 +165,7 @@ BlockCsr filtered_copy(const BlockCsr &A, const RowFacts &facts, Index longest_r
   const auto pattern =
       std::make_shared<CsrPattern>(CsrPattern{n, A.n_columns(), Buffer<Offset>(n + 1, executor), {}});
   for_each_row(A, FilterRow{{A.view(), facts.scale.data(), facts.radius.data(), keeps.data()},
+                            facts.lower_lengths.data(),
                             pattern->row_starts.data(),
                             longest_row});
   counts_to_starts(pattern->row_starts);

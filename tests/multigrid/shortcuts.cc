@@ -16,7 +16,15 @@ namespace
 {
 using namespace multigrid;
 
-constexpr Index any_length = std::numeric_limits<Index>::max();
+RowFacts facts_of(const BlockCsr &A)
+{
+  return examine_rows(A, Partitioner(A.pattern->n_rows, A.executor()), {}, 0);
+}
+
+Buffer<Index> lower_lengths(const BlockCsr &A)
+{
+  return lower_lengths_if_symmetric(A, facts_of(A), std::numeric_limits<Index>::max());
+}
 
 DenseMatrix dense(const BlockCsr &A)
 {
@@ -33,7 +41,7 @@ DenseMatrix dense(const BlockCsr &A)
 
 BlockCsr half_product(const BlockCsr &A, const BlockCsr &P)
 {
-  const Buffer<Index> lengths = lower_lengths_if_symmetric(A, any_length);
+  const Buffer<Index> lengths = lower_lengths(A);
   require(!lengths.empty(), "the matrix was taken for unsymmetric");
   const EntryFilter lower{.lower_lengths = lengths.data()};
   const BlockCsr R = transpose(P, transpose_pattern_alone(*P.pattern));
@@ -68,7 +76,7 @@ TEST(LowerTriangle, GivesTheWholeGalerkinProduct)
 TEST(LowerTriangle, IsNotTakenForAMatrixThatIsNearlySymmetric)
 {
   const auto A = five_point(40, 1e-6).on_device();
-  EXPECT_TRUE(lower_lengths_if_symmetric(as_blocks(A.csr(), A.csr().pattern, 1), any_length).empty());
+  EXPECT_TRUE(lower_lengths(as_blocks(A.csr(), A.csr().pattern, 1)).empty());
 }
 
 TEST(FilteredCopy, HoldsTheFlaggedEntriesOfAllButLongRows)
@@ -76,7 +84,7 @@ TEST(FilteredCopy, HoldsTheFlaggedEntriesOfAllButLongRows)
   const HostMatrix host = with_dense_row(Box{{6, 5, 4}, {1, 1.2, 0.9}}.laplace());
   const auto plain = host.on_device();
   const BlockCsr A = as_blocks(plain.csr(), plain.csr().pattern, 1);
-  const RowFacts facts = examine_rows(A, Partitioner(A.n_rows(), A.executor()), {}, 0);
+  const RowFacts facts = facts_of(A);
   const auto keeps = filter_couplings(A, facts).to_host();
   HostMatrix expected = host;
   for (std::size_t k = 0; k < keeps.size(); ++k)
