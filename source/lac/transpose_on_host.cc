@@ -73,4 +73,25 @@ void transpose_values_on_host(const BlockCsr &A, BlockCsr &transposed)
     read(A.view(), A.pattern->n_rows, transposed.view(), first, end);
   });
 }
+
+void add_on_host(const BlockCsr &A, BlockCsr &sum)
+{
+  Stretches(*sum.pattern)
+      .for_each([&A, from = A.view(), to = sum.view()](std::size_t, Index first, Index end) {
+        const ZeroedTable<Index> place(A.pattern->n_columns);
+        for (Index node = first; node < end; ++node)
+        {
+          for (Index j = 0; j < to.length(node); ++j)
+            place[to.columns[to.begin(node) + j]] = j * to.width;
+          for (int r = 0; r < to.height; ++r)
+          {
+            const double *values = from.row(node, r);
+            double *sums = to.row(node, r);
+            for (const Index column : std::span(from.columns + from.begin(node), from.length(node)))
+              for (int c = 0; c < to.width; ++c)
+                sums[place[column] + c] += *values++;
+          }
+        }
+      });
+}
 } // namespace fela::internal

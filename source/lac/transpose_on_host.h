@@ -10,4 +10,7 @@ std::shared_ptr<const CsrPattern> transpose_pattern_on_host(const CsrPattern &pa
 
 /// Fills the values of `transposed`, whose pattern may have more or fewer entries than the transpose.
 void transpose_values_on_host(const BlockCsr &A, BlockCsr &transposed);
+
+/// Adds A to a matrix whose pattern includes that of A.
+void add_on_host(const BlockCsr &A, BlockCsr &sum);
 } // namespace fela::internal

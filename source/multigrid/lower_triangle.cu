@@ -1,3 +1,5 @@
+#include "lac/host_stretches.h"
+#include "lac/transpose_on_host.h"
 #include "multigrid/lower_triangle.h"
 
 #include <fela/base/hash.h>
@@ -121,6 +123,12 @@ std::shared_ptr<const CsrPattern> join_with_transpose(const CsrPattern &S)
 BlockCsr add_transpose(const BlockCsr &S, const std::shared_ptr<const CsrPattern> &joined_pattern)
 {
   BlockCsr sum(joined_pattern, S.height, S.width);
+  if (internal::is_plain_host(S.executor()))
+  {
+    internal::transpose_values_on_host(S, sum);
+    internal::add_on_host(S, sum);
+    return sum;
+  }
   parallel_teams(S.executor(), joined_pattern->n_rows, Lanes::for_items(sum.mean_row_length(), 1),
                  AddMirrorImage{S.view(), sum.view()});
   return sum;
