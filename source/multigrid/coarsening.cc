@@ -1,5 +1,6 @@
 #include "multigrid/coarsening.h"
 
+#include "lac/host_stretches.h"
 #include "multigrid/aggregation.h"
 #include "multigrid/lower_triangle.h"
 #include "multigrid/prolongation.h"
@@ -23,7 +24,10 @@ BlockCsr mirror(const BlockCsr &A, const Nodes &nodes)
 }
 
 /// With fewer values, adding the transpose costs more than the upper triangle would.
-constexpr std::size_t least_values_for_half_product = 10'000'000;
+std::size_t least_values_for_half_product(const Executor &executor)
+{
+  return internal::is_plain_host(executor) ? 2'000'000 : 10'000'000;
+}
 
 double prolongation_damping(std::optional<double> largest_eigenvalue, bool constant_mode)
 {
@@ -70,7 +74,8 @@ std::optional<Coarsening> Coarsening::find(const BlockCsr &A, const Nodes &nodes
 
 void Coarsening::plan_product(const BlockCsr &A, const Partitioner &nodes, const RowFacts &facts)
 {
-  if (!R_transposed.pattern && !is_distributed(nodes) && A.values.size() >= least_values_for_half_product)
+  if (!R_transposed.pattern && !is_distributed(nodes) &&
+      A.values.size() >= least_values_for_half_product(A.executor()))
     lower_lengths = lower_lengths_if_symmetric(A, facts, part_of_A.longest_row);
   part_of_A.lower_lengths = lower_lengths.data();
 

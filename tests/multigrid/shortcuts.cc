@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <numeric>
 
 // The set-up takes these only on large levels, so they are tested by themselves.
