@@ -36,7 +36,13 @@ std::ptrdiff_t fela::test::n_heap_blocks()
   return n_blocks;
 }
 
-void *operator new(std::size_t bytes)
+bool fela::test::is_heap_watched()
+{
+  return n_blocks > 0;
+}
+
+// Weak, because clang links a sanitizer's own into the program.
+[[gnu::weak]] void *operator new(std::size_t bytes)
 {
   void *block = take(bytes);
   return block != nullptr ? block : throw std::bad_alloc();
@@ -44,11 +50,11 @@ void *operator new(std::size_t bytes)
 
 // The standard library builds the other forms on the plain ones, but a sanitizer has its own of each.
 // clang-format off
-void *operator new[](std::size_t bytes) { return operator new(bytes); }
-void *operator new(std::size_t bytes, const std::nothrow_t &) noexcept { return take(bytes); }
-void *operator new[](std::size_t bytes, const std::nothrow_t &) noexcept { return take(bytes); }
-void operator delete(void *block) noexcept { give_back(block); }
-void operator delete[](void *block) noexcept { give_back(block); }
-void operator delete(void *block, std::size_t) noexcept { give_back(block); }
-void operator delete[](void *block, std::size_t) noexcept { give_back(block); }
+[[gnu::weak]] void *operator new[](std::size_t bytes) { return operator new(bytes); }
+[[gnu::weak]] void *operator new(std::size_t bytes, const std::nothrow_t &) noexcept { return take(bytes); }
+[[gnu::weak]] void *operator new[](std::size_t bytes, const std::nothrow_t &) noexcept { return take(bytes); }
+[[gnu::weak]] void operator delete(void *block) noexcept { give_back(block); }
+[[gnu::weak]] void operator delete[](void *block) noexcept { give_back(block); }
+[[gnu::weak]] void operator delete(void *block, std::size_t) noexcept { give_back(block); }
+[[gnu::weak]] void operator delete[](void *block, std::size_t) noexcept { give_back(block); }
 // clang-format on

@@ -21,4 +21,7 @@ Shortage &heap_shortage();
 
 /// What operator new has handed out on all threads, less what has come back.
 std::ptrdiff_t n_heap_blocks();
+
+/// False where a sanitizer insists on its own operator new.
+bool is_heap_watched();
 } // namespace fela::test

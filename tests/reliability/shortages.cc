@@ -146,6 +146,8 @@ TEST_P(Shortages, OfOneBlockOfTheHeap)
 {
   if (default_executor().is_cuda())
     GTEST_SKIP() << "NVIDIA's libraries call operator new too, and promise nothing if it fails";
+  if (!is_heap_watched())
+    GTEST_SKIP() << "this sanitizer has its own operator new";
   for_each_allocation(
       [&](std::size_t allocation) { return run(another_executor(1), heap_shortage(), {allocation, 1}); });
 }
