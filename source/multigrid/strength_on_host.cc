@@ -52,7 +52,7 @@ std::pair<RowCouplings, Index> weigh_row(Processor processor, const BlockView<co
     weigh(values, k, columns);
     const Columns is_inside = Columns{0, 1, 2, 3} < static_cast<Index>(end - k);
     const Weights weight =
-        is_inside & (columns != row) ? __builtin_convertvector(values, Weights) : Weights{};
+        (is_inside & (columns != row)) ? __builtin_convertvector(values, Weights) : Weights{};
     const Weights positive = weight > 0 ? weight : Weights{};
     std::memcpy(weights, &weight, sizeof weight);
     largest = positive > largest ? positive : largest;
