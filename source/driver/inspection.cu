@@ -18,12 +18,14 @@ namespace
 template <typename Number>
 using Matrix = DistributedMatrix<Number>;
 
+/// Returns 1 for a zero.
 struct TakeMagnitude
 {
   template <typename Number>
-  FELA_HOST_DEVICE void operator()(Number &scale, Number diagonal) const
+  FELA_HOST_DEVICE int operator()(Number &scale, Number diagonal) const
   {
     scale = std::abs(diagonal);
+    return diagonal == 0 ? 1 : 0;
   }
 };
 
@@ -155,9 +157,11 @@ Inspection<Number> inspect(const Matrix<Number> &A, unsigned block_size)
   const CsrMatrix<Number> &csr = A.local().csr();
   const DeviceVector<Number> diagonal = A.owned_diagonal();
   DeviceVector<Number> scales(Buffer<Number>(diagonal.size(), A.executor()));
-  parallel_for(A.executor(), scales.size(), entrywise(TakeMagnitude{}, scales.data(), diagonal.data()));
-  Findings found = probe(A, diagonal, scales);
-  if (found.weak_rows > 0)
+  const bool has_zero = A.get_mpi_communicator().any(
+      parallel_reduce(A.executor(), scales.size(), entrywise(TakeMagnitude{}, scales.data(), diagonal.data()),
+                      Max<int>{}) > 0);
+  Findings found = has_zero ? Findings{} : probe(A, diagonal, scales);
+  if (has_zero || found.weak_rows > 0)
   {
     for_each_row(*csr.pattern, FindLargestEntry<Number>{csr.view(), scales.data()});
     found = probe(A, diagonal, scales);
