@@ -128,7 +128,7 @@ TEST_P(EveryMethod, IsNotMovedByStepsThatWereQueuedPastItsEnd)
   {
     System watched(matrix, b), unwatched(matrix, b);
     IterationNumberControl control(steps, 0);
-    solve(watched, control, [](unsigned, double, const Vector &) { return SolverControl::success; });
+    solve<double>(watched, control, [](unsigned, double, const Vector &) { return SolverControl::success; });
     solve(unwatched, control);
     EXPECT_EQ(control.last_step(), steps);
     EXPECT_LT(distance(unwatched.x, to_host(watched.x)), 1e-13) << steps;
