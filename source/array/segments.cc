@@ -45,7 +45,11 @@ Segments::Segments(const Lines &lines, bool may_bundle) : line(lines.line)
   // A thread's share of elements: small enough to fill a GPU several times over, so that it ends evenly, and
   // large enough to leave few partial results. Lanes combine theirs first.
   const std::size_t share = std::clamp<std::size_t>(elements >> (lanes > 1 ? 21 : 19), least_share, 256);
-  while (lanes == 1 && fold * interleaved_lines < 64 && 2 * share * fold <= line.extent)
+  // Folding makes a tile wide enough, and whole warps wide where a few folds do that.
+  const auto is_awkward = [&](std::size_t threads) {
+    return threads < 64 || (threads % 32 != 0 && interleaved_lines % 4 == 0);
+  };
+  while (lanes == 1 && is_awkward(fold * interleaved_lines) && 2 * share * fold <= line.extent)
     fold *= 2;
 
   const std::size_t width = lanes * fold;
