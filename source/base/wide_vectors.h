@@ -167,7 +167,7 @@ template <typename T>
 void read_ahead(const T *position, std::size_t entries = 2048 / sizeof(T))
 {
   // As a number, because it may lie past the array.
-  __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<std::uintptr_t>(position) +
-                                                    entries * sizeof(T))); // NOLINT(*-int-to-ptr)
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(position) + entries * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void *>(address)); // NOLINT(*-int-to-ptr)
 }
 } // namespace fela::internal

@@ -81,8 +81,11 @@ struct InvertBlock
       for (int k = n - 1; k >= 0; --k)
         std::swap(a(i, k), a(i, notes[k].swapped_with));
       for (int j = 0; j < n; ++j)
-        if (!std::isfinite(inverse(i, j) = a(i, j) * relaxation / notes[j].row_scale))
+      {
+        inverse(i, j) = a(i, j) * relaxation / notes[j].row_scale;
+        if (!std::isfinite(inverse(i, j)))
           atomic_min(*failed_block, block);
+      }
     }
   }
 

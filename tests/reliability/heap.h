@@ -12,7 +12,12 @@ struct Shortage
   std::size_t n_refused = 0;
   std::size_t n_requests = 0;
 
-  bool refuses() { return n_requests++ >= first_refused && n_requests - first_refused <= n_refused; }
+  bool refuses()
+  {
+    const std::size_t request = n_requests++;
+    return request >= first_refused && request - first_refused < n_refused;
+  }
+
   bool has_begun() const { return n_refused > 0 && n_requests > first_refused; }
 };
 
