@@ -141,7 +141,7 @@ TEST_F(Streams, ABlockFromAnotherThreadsDefaultStreamIsWaitedFor)
   const Executor here = Executor::on_stream(cudaStreamPerThread);
   const int *used = nullptr;
   {
-    Buffer<int> values(n, here);
+    auto values = Buffer<int>::zeros(n, here);
     used = values.data();
     for (int round = 0; round < 20; ++round)
       scale_slowly<<<1, 1, 0, cudaStreamPerThread>>>(values.data(), 1);
