@@ -33,6 +33,11 @@ list(FILTER library_sources EXCLUDE REGEX "driver/command/")
 add_library(fela SHARED)
 add_library(fela::fela ALIAS fela)
 fela_add_sources(fela ${library_sources})
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  # Unrolled and inlined, with a check at every access, these would take many minutes each.
+  fela_find_sources(physics_sources matrix_free/physics)
+  set_property(SOURCE ${physics_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+endif()
 set_target_properties(fela PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(fela PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
