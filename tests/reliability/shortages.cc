@@ -109,7 +109,12 @@ protected:
       SCOPED_TRACE(allocation);
       const auto before = blocks_held();
       has_failed = trial(allocation);
-      EXPECT_EQ(blocks_held(), before);
+      // A thread's scratch memory is kept from its first use on. A leak, unlike that, happens again.
+      if (const auto after = blocks_held(); after != before)
+      {
+        trial(allocation);
+        EXPECT_EQ(blocks_held(), after);
+      }
     }
     EXPECT_GT(allocation, 10U);
   }
