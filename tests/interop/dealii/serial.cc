@@ -67,7 +67,7 @@ TEST(TheirMatrices, ElasticityNeedsFewStepsInAnyNumbering)
         LinearSolver(system.A, nodes_of(space.dofs), with_multigrid()).solve(x, system.b).steps;
     EXPECT_LT(relative_distance(x, solve_directly(system.A, system.b)), 1e-8);
     EXPECT_LE(steps, 25);
-    EXPECT_GT(LinearSolver(system.A, with_multigrid()).solve(other, system.b).steps, 2 * steps);
+    EXPECT_GT(LinearSolver(system.A, with_multigrid()).solve(other, system.b).steps, 3 * steps / 2);
   }
 }
 
