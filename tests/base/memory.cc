@@ -125,6 +125,7 @@ TEST(MemoryDebugging, TheHostQueuesMemoryCannotBeTouchedDirectly)
 {
   const FreshProcess process{{"FELA_MEM_DEBUG", "1"}, {"FELA_DEVICE", "host-async"}};
   const auto touch = [] {
+    std::signal(SIGSEGV, SIG_DFL); // a sanitizer has a handler of its own
     const Buffer<int> values(std::vector{5});
     std::fprintf(stderr, "copied %d", values.read());
     std::exit(*values.data());
